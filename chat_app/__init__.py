@@ -1,0 +1,1 @@
+"""Threadfold: a browser UI for long-running AI agents."""

@@ -1,0 +1,1 @@
+"""Folded threads as rows, and rows as patches. No I/O, clock or framework."""
