@@ -1,0 +1,148 @@
+"""Typed settings, read from THREADFOLD_* environment variables."""
+
+import ipaddress
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import SplitResult, urlsplit
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+ENV_PREFIX = "THREADFOLD_"
+
+
+class SettingsError(ValueError):
+    """A setting is wrong. The message names it and is fit to show."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, frozen=True)
+
+    backend: str | None = None
+    backend_api_key: SecretStr | None = None
+    model: str | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(default=3000, ge=1, le=65535)
+    public_url: str | None = None
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("threadfold", appauthor=False))
+    database_url: str | None = Field(default=None, repr=False)
+    retention_days: int | None = Field(default=None, ge=1)
+    tool_details: bool = True
+    redact: Annotated[list[str], NoDecode] = Field(default_factory=list, repr=False)
+    max_message_bytes: int = Field(default=200_000, ge=1, le=10_000_000)
+
+    @property
+    def base_path(self) -> str:
+        """What goes before every path that a browser is given: "" or, under a sub-path, "/agents"."""
+        return urlsplit(self.public_url or "").path
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Env files and compose files leave quotes and spaces in values. An empty value means the default."""
+        tidied = {name: _unquote(value) if isinstance(value, str) else value for name, value in values.items()}
+        return {name: value for name, value in tidied.items() if value != ""}
+
+    @field_validator("backend")
+    @classmethod
+    def _bare_backend(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        url = _web_address(value)
+        if url.username or url.password:
+            raise ValueError(f"must not hold a user name or password; use {ENV_PREFIX}BACKEND_API_KEY")
+        return url._replace(path=re.sub(r"/api(/langgraph)?$", "", url.path)).geturl()
+
+    @field_validator("public_url")
+    @classmethod
+    def _plain_public_url(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        url = _web_address(value)
+        # The path is written into pages and scripts, so it may hold nothing that needs escaping there.
+        if url.username or url.password or not re.fullmatch(r"(/[\w~-][\w.~-]*)*", url.path, re.ASCII):
+            raise ValueError("must look like https://chat.example.com/agents, with only letters, digits and - _ . ~")
+        return url.geturl()
+
+    @field_validator("backend_api_key")
+    @classmethod
+    def _fits_a_header(cls, value: SecretStr | None) -> SecretStr | None:
+        if value and not re.fullmatch(r"[ -~]+", value.get_secret_value()):
+            raise ValueError("must be one line of ASCII")
+        return value
+
+    @field_validator("host")
+    @classmethod
+    def _loopback_only(cls, value: str) -> str:
+        host = value.strip("[]").lower()
+        if not is_loopback(host):
+            raise ValueError(
+                f"{value!r} is not a loopback address. Threadfold has no sign-in, so anyone who could reach it "
+                "could use your agent. Use 127.0.0.1, and an SSH tunnel to reach it from another machine"
+            )
+        return host
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().absolute()
+
+    @field_validator("redact", mode="before")
+    @classmethod
+    def _split_secrets(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.startswith("["):
+            return json.loads(value)
+        return [secret for part in re.split(r"[,\n]", value) if (secret := _unquote(part))]
+
+    @model_validator(mode="after")
+    def _one_source_of_models(self) -> Self:
+        if self.backend and self.model:
+            raise ValueError(
+                f"--model ({ENV_PREFIX}MODEL) picks the built-in backend's model, so it cannot go with "
+                f"--backend ({ENV_PREFIX}BACKEND), which has its own models. Give only one"
+            )
+        return self
+
+
+@cache
+def get_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # Pydantic's own text quotes the input, which may be a secret.
+        raise SettingsError(
+            "\n".join(_describe(problem["loc"], problem["msg"]) for problem in error.errors())
+        ) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ")
+    return f"{ENV_PREFIX}{str(location[0]).upper()}: {message}." if location else f"{message}."
+
+
+def _unquote(value: str) -> str:
+    value = value.strip()
+    quoted = re.fullmatch(r"\"([^\"]*)\"|'([^']*)'", value)
+    return value[1:-1].strip() if quoted else value
+
+
+def _web_address(value: str) -> SplitResult:
+    url = urlsplit(value if "://" in value else f"http://{value}")
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or re.search(r"\s", value):
+        raise ValueError("must be an http or https address, such as http://localhost:8001")
+    if url.query or url.fragment:
+        raise ValueError("must not have a part after ? or #")
+    return url._replace(netloc=url.netloc.lower(), path=url.path.rstrip("/"))
