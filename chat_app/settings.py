@@ -40,6 +40,11 @@ class Settings(BaseSettings):
         """What goes before every path that a browser is given: "" or, under a sub-path, "/agents"."""
         return urlsplit(self.public_url or "").path
 
+    @property
+    def socket_buffer_bytes(self) -> int:
+        """Room for the longest message even if JSON writes every byte as a six-byte escape, and for its envelope."""
+        return 6 * self.max_message_bytes + 1_000_000
+
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, values: dict[str, Any]) -> dict[str, Any]:

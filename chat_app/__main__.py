@@ -1,0 +1,3 @@
+from chat_app.cli import main
+
+main(prog_name="threadfold")

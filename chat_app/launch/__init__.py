@@ -1,0 +1,1 @@
+"""Building the frontend and starting the processes."""

@@ -1,0 +1,1 @@
+"""Plain HTTP: the request guard, health and the built frontend."""
