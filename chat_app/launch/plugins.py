@@ -14,6 +14,13 @@ from chat_app.settings import get_settings
 
 CLIENT_RUNTIME = "utils/state.js"
 VITE_CONFIG = "vite.config.js"
+# Reflex's client uses eval, which stops names from being shortened in its whole chunk, so it gets its own.
+# The entry is in none: it starts the app, so it must run after the page's own script.
+INITIAL_CHUNKS = """\
+{ name: "vendor", tags: ["$initial"], test: /node_modules/ },
+{ name: "reflex", tags: ["$initial"], test: /utils.state[.]js/ },
+{ name: "app", tags: ["$initial"], test: (id) => !id.includes("entry.client") },
+"""
 
 
 class Bundling(Plugin):
@@ -26,7 +33,7 @@ class Bundling(Plugin):
 
     def pre_compile(self, **context: Any) -> None:
         context["add_modify_task"](CLIENT_RUNTIME, lambda _: _connect_to_own_origin())
-        context["add_modify_task"](VITE_CONFIG, _one_initial_chunk)
+        context["add_modify_task"](VITE_CONFIG, _group_initial_modules)
 
 
 class Development(Plugin):
@@ -58,10 +65,8 @@ def _connect_to_own_origin() -> str:
     )
 
 
-def _one_initial_chunk(vite_config: str) -> str:
-    # The entry stays apart: it starts the app, so it must run after the page's own script.
-    group = '{ name: "app", tags: ["$initial"], test: (id) => !id.includes("entry.client") },\n'
-    return _insert_after(vite_config, "groups: [\n", group)
+def _group_initial_modules(vite_config: str) -> str:
+    return _insert_after(vite_config, "groups: [\n", INITIAL_CHUNKS)
 
 
 def _proxy_to_backend(vite_config: str) -> str:

@@ -32,9 +32,9 @@ def serve() -> None:
     # uvicorn raises the signal again after its shutdown; as an exception, it lets the cleanup below run.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), _listen(settings) as listener:
-        prepare_data_dir(settings.data_dir)
         if is_checkout():
             build_frontend()
+        prepare_data_dir(settings.data_dir)
         with contextlib.nullcontext(threading.Event()) if settings.backend else _builtin_backend() as backend_died:
             server = Server(_server_config(_load_app(), settings))
             threading.Thread(target=_stop_when, args=(backend_died, server), daemon=True).start()
