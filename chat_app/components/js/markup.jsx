@@ -1,0 +1,140 @@
+import { useLayoutEffect, useRef } from "react";
+import { showDiagram, watchDiagrams } from "./diagram.js";
+
+const LABELS = {
+  copy: "Copy",
+  copied: "Copied",
+  copyFailed: "Copy failed",
+  copyCode: "Copy code",
+  copyTable: "Copy table",
+  done: "Done",
+  notDone: "Not done",
+  diagram: "Diagram",
+  diagramFailed: "This diagram could not be drawn.",
+};
+const NOTICE_MS = 1500;
+
+/** Resolves to whether the text was copied. Pages on plain HTTP have no `navigator.clipboard`. */
+export async function copyText(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    let written = false;
+    const write = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+      written = true;
+    };
+    document.addEventListener("copy", write);
+    document.execCommand("copy");
+    document.removeEventListener("copy", write);
+    return written;
+  }
+}
+
+/** Server-rendered blocks, each one element. An update touches only the nodes that differ. */
+export function Markup({ blocks, className, labels, onCopyBlock }) {
+  const root = useRef(null);
+  const shown = useRef([]);
+  const words = { ...LABELS, ...labels };
+
+  useLayoutEffect(() => {
+    const parent = root.current;
+    const before = shown.current;
+    blocks.forEach((html, index) => {
+      if (html === before[index]) return;
+      const element = parent.children[index];
+      if (!element) parent.append(build(html, words));
+      else if (!appendText(element, before[index], html)) morph(element, build(html, words));
+    });
+    while (parent.children.length > blocks.length) parent.lastChild.remove();
+    shown.current = [...blocks];
+  }, [blocks]);
+
+  async function onClick({ target }) {
+    const button = target.closest("button");
+    if (!button) return;
+    const { copyBlock } = button.dataset;
+    const copied = await (copyBlock ? onCopyBlock(Number(copyBlock)) : copyText(textToCopy(button)));
+    button.textContent = copied === false ? words.copyFailed : words.copied;
+    setTimeout(() => (button.textContent = words.copy), NOTICE_MS);
+  }
+
+  return <div ref={root} className={className ? `md ${className}` : "md"} onClick={onClick} onScrollCapture={scrollAsOne} />;
+}
+
+function build(html, words) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  for (const element of template.content.querySelectorAll("button, input, .diagram")) {
+    if (element.localName === "button") {
+      element.type = "button";
+      element.textContent = words.copy;
+      element.ariaLabel = element.closest(".table") ? words.copyTable : words.copyCode;
+    } else if (element.localName === "input") {
+      element.ariaLabel = element.checked ? words.done : words.notDone;
+    } else {
+      showDiagram(element, words);
+      watchDiagrams(words);
+    }
+  }
+  return template.content.firstChild;
+}
+
+/** The commonest update, plain characters added to the last text, needs no parsing. */
+function appendText(element, before, after) {
+  let end = before.length;
+  let closingTags = 0;
+  while (before[end - 1] === ">") {
+    end = before.lastIndexOf("<", end - 1);
+    if (before[end + 1] !== "/") return false;
+    closingTags++;
+  }
+  const added = after.slice(end, after.length - (before.length - end));
+  if (/[<&]/.test(added) || after !== before.slice(0, end) + added + before.slice(end)) return false;
+  let node = element;
+  while (closingTags--) node = node?.lastChild;
+  if (node?.nodeType !== Node.TEXT_NODE) return false;
+  node.appendData(added);
+  return true;
+}
+
+function morph(node, wanted) {
+  if (node.nodeName !== wanted.nodeName) return node.replaceWith(wanted);
+  if (node.nodeType === Node.TEXT_NODE) return morphText(node, wanted.data);
+  for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  if (node.localName === "button") return; // It may be saying "Copied".
+  const children = [...node.childNodes];
+  const wantedChildren = [...wanted.childNodes];
+  wantedChildren.forEach((child, index) => {
+    if (!children[index]) node.append(child);
+    else if (!children[index].isEqualNode(child)) morph(children[index], child);
+  });
+  for (const child of children.slice(wantedChildren.length)) child.remove();
+}
+
+/** Replacing the whole text would drop a selection inside it. */
+function morphText(node, text) {
+  const { data } = node;
+  let same = text.startsWith(data) ? data.length : 0;
+  while (same < data.length && data[same] === text[same]) same++;
+  node.replaceData(same, data.length - same, text.slice(same));
+}
+
+function textToCopy(button) {
+  const table = button.closest(".table")?.querySelector("table");
+  if (!table) return button.closest(".code").querySelector("code").textContent.replace(/\n$/, "");
+  const cellText = (cell) => cell.innerText.replaceAll("|", "\\|").replaceAll("\n", "<br>");
+  const [head, ...body] = [...table.rows].map((row) => [...row.cells].map(cellText));
+  return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+/** Each part of a long table has a scroller of its own. */
+function scrollAsOne({ target }) {
+  if (!target.dataset.table) return;
+  for (const part of document.querySelectorAll(`[data-table="${target.dataset.table}"]`)) {
+    if (part.scrollLeft !== target.scrollLeft) part.scrollLeft = target.scrollLeft;
+  }
+}
