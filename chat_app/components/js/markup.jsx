@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "react";
-import { showDiagram, watchDiagrams } from "./diagram.js";
+import { showDiagram } from "./diagram.js";
 
 const LABELS = {
   copy: "Copy",
@@ -76,7 +76,6 @@ function build(html, words) {
       element.ariaLabel = element.checked ? words.done : words.notDone;
     } else {
       showDiagram(element, words);
-      watchDiagrams(words);
     }
   }
   return template.content.firstChild;

@@ -8,6 +8,7 @@ import nh3
 
 from .lines import BLOCK_SIZE, escape
 
+MOST_GROUPS = 250
 _TAGS = """
     math mrow mi mn mo mtext mspace ms mfrac msqrt mroot mstyle mpadded mphantom menclose
     msub msup msubsup munder mover munderover mmultiscripts mprescripts none mtable mtr mtd
@@ -46,5 +47,7 @@ def formula(tex: str, display: bool) -> str:
         tree = convert_to_element(_ALIGNED.sub(r"\1{align*}", tex), display="block" if display else "inline")
         mathml = _CLEANER.clean(_CHARACTER.sub(r"&\1", tostring(tree, encoding="unicode")))
     except Exception:  # Its errors share no base class, and bad input also raises built-in ones.
+        return tex_source(tex)
+    if mathml.count("<mrow>") > MOST_GROUPS:
         return tex_source(tex)
     return f'<span class="formula" tabindex="0">{mathml}</span>' if display else mathml

@@ -10,10 +10,10 @@ from . import links
 from .inline_rules import PARSER, SPECIAL, parse
 from .lines import escape
 
-MOST_MARKERS = 1000
-MOST_OPEN_BRACKETS = 16
+MOST_MARKERS = 480
 _SETTLE_AFTER = 80
-_MARKER = re.compile(r"[*_~`\[<$]")
+_MARKER = re.compile(r"[*_~]{1,8}|[`\[<$&]")
+_DEEP_BRACKETS = re.compile(r"(?:\[[^\[\]]*+){7}")
 _CUTS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r"[ ，、；]")]
 
 
@@ -78,7 +78,7 @@ class Inline:
     def _render(self, text: str, growing: bool = False, in_cell: bool = False) -> Rendered:
         if not SPECIAL.search(text):
             return Rendered(escape(text))
-        if text.count("[") - text.count("]") > MOST_OPEN_BRACKETS or _is_mostly_markers(text):
+        if _is_too_intricate(text):
             return Rendered(escape(text).replace("\n", "<br>"))
         tokens, unclosed = parse(text, self.references, growing, in_cell)
         result = Rendered(unclosed=unclosed)
@@ -135,8 +135,9 @@ class Inline:
         return url
 
 
-def _is_mostly_markers(text: str) -> bool:
-    return len(text) > MOST_MARKERS and (len(_MARKER.findall(text)) > MOST_MARKERS)
+def _is_too_intricate(text: str) -> bool:
+    crowded = len(text) > MOST_MARKERS and len(_MARKER.findall(text)) > MOST_MARKERS
+    return crowded or bool(_DEEP_BRACKETS.search(text))
 
 
 def _link_end(tokens: list[Token], start: int) -> int:

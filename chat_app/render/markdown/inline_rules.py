@@ -131,9 +131,12 @@ def _half_written(state: StateInline, silent: bool) -> bool:
 def _close_emphasis(state: StateInline) -> None:
     if not (isinstance(state, State) and state.growing):
         return
-    for opener in state.delimiters[::-1]:
-        if not opener.open or opener.end >= 0:
-            continue
+    openers, enclosed_until = [], -1
+    for index, delimiter in enumerate(state.delimiters):
+        enclosed_until = max(enclosed_until, delimiter.end)
+        if delimiter.open and index > enclosed_until:
+            openers.append(delimiter)
+    for opener in reversed(openers):
         is_single = opener.length == 1
         following = state.tokens[opener.token + 1].content[:1] if opener.token + 1 < len(state.tokens) else ""
         if is_single and (opener.close or not following.isalnum()):  # As in 2*3 and *.py

@@ -1,5 +1,6 @@
 """Pygments, one line at a time, with the lexer's state carried from line to line."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
@@ -46,6 +47,9 @@ _CLASSES = {
     Token.Generic.Subheading: "k",
 }
 
+_EMBEDDED = {"script": "javascript", "style": "css"}
+_EMBEDDING = re.compile(r"<(script|style)\b[^<>]*>[^<]*$")
+
 Run = tuple[str, str]  # A CSS class, or "" for plain, and its text.
 
 
@@ -70,6 +74,7 @@ _SPANS = (
 class LexState(NamedTuple):
     stack: tuple[str, ...] = ("root",)
     inside: Span | None = None
+    element: str = ""  # The HTML element, script or style, whose language the line is in.
 
 
 def highlight_line(language: str, line: str, state: LexState) -> tuple[str, LexState]:
@@ -77,12 +82,22 @@ def highlight_line(language: str, line: str, state: LexState) -> tuple[str, LexS
     name = _lexer_name(language)
     if name is None or len(line) > LONGEST_LINE:
         return escape(line), state
-    runs, state = _lex_line(name, line, state)
+    runs, state = _lex_page_line(line, state) if name == "html" else _lex_line(name, line, state)
     parts = []
     for style, group in groupby(runs, key=lambda run: run[0]):
         text = escape("".join(text for _, text in group).replace("\n", ""))
         parts.append(f"<i class={style}>{text}</i>" if style and text.strip() else text)
     return "".join(parts), state
+
+
+def _lex_page_line(line: str, state: LexState) -> tuple[list[Run], LexState]:
+    """The HTML lexer leaves a script or style sheet whose closing tag it cannot see."""
+    if state.element and f"</{state.element}" not in line:
+        runs, after = _lex_line(_EMBEDDED[state.element], line, state)
+        return runs, after._replace(element=state.element)
+    runs, after = _lex_line("html", line, LexState() if state.element else state)
+    opening = None if after.inside else _EMBEDDING.search(line)
+    return runs, LexState(element=opening[1]) if opening else after
 
 
 def _lex_line(name: str, line: str, state: LexState) -> tuple[list[Run], LexState]:
