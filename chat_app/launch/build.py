@@ -16,6 +16,7 @@ from chat_app.web.frontend import BASE_PLACEHOLDER
 
 # Apart from the .web folder of `reflex run`, so that neither disturbs the other.
 WORK = ROOT / "build" / "web"
+CLIENT = WORK / "build" / "client" / BASE_PLACEHOLDER.strip("/")
 STAMP = BUILT_FRONTEND / "sources.sha256"
 
 
@@ -42,7 +43,7 @@ def build_frontend() -> None:
     if export.returncode:
         raise click.ClickException(f"The frontend did not build.\n{export.stdout}")
     shutil.rmtree(BUILT_FRONTEND, ignore_errors=True)
-    shutil.copytree(WORK / "build" / "client" / BASE_PLACEHOLDER.strip("/"), BUILT_FRONTEND / "client")
+    shutil.copytree(CLIENT, BUILT_FRONTEND / "client")
     # With this record of what the pages declared, Reflex need not evaluate them at start.
     shutil.copytree(WORK / "backend", BUILT_FRONTEND / "backend")
     STAMP.write_text(sources)

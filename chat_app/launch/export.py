@@ -10,11 +10,10 @@ from reflex import constants
 from reflex.environment import environment
 from reflex.utils import build, prerequisites
 
-from chat_app.launch.build import WORK, digest, files_under
+from chat_app.launch.build import CLIENT, WORK, digest, files_under
 from chat_app.launch.paths import PACKAGE
 from chat_app.web.frontend import BASE_PLACEHOLDER
 
-CLIENT = WORK / "build" / "client" / BASE_PLACEHOLDER.strip("/")
 STAMP = WORK / "build" / "inputs.sha256"
 
 
