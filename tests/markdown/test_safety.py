@@ -8,7 +8,7 @@ from chat_app.render.markdown import highlight, render_markdown
 
 from .helpers import frames, rendered, visible
 
-TAGS = """p h1 h2 h3 h4 h5 h6 ul ol li blockquote hr br em strong s code pre i a span small div button input
+TAGS = """p h1 h2 h3 h4 h5 h6 ul ol li blockquote hr br wbr em strong s code pre i a span small div button input
     table colgroup col thead tbody tr th td"""
 ATTRIBUTES = "class href title target rel start type disabled checked tabindex display width"
 HOSTILE = [
@@ -43,7 +43,7 @@ class Checker(HTMLParser):
             assert name in ATTRIBUTES.split()
             assert name != "href" or re.match("https?://|mailto:", value)
         self.roots += not self.stack
-        if tag not in ("br", "hr", "input", "col"):
+        if tag not in ("br", "hr", "input", "col", "wbr"):
             self.stack.append(tag)
 
     def handle_endtag(self, tag):

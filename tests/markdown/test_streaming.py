@@ -1,5 +1,7 @@
 import random
 import re
+from bisect import bisect_left
+from itertools import zip_longest
 
 import pytest
 
@@ -26,6 +28,10 @@ SHAPES = {
 def long_text(shape, count=1200):
     start, unit = SHAPES[shape]
     return start + "".join(unit.format(number) for number in range(count))
+
+
+def shared_start(one, other):
+    return bisect_left(range(len(one)), True, key=lambda end: not other.startswith(one[: end + 1]))
 
 
 def test_any_chunking_gives_the_same_blocks_as_a_cold_render():
@@ -124,6 +130,19 @@ def test_the_text_parsed_for_a_chunk_does_not_grow_with_the_answer(shape, monkey
         stream.feed(more[start : start + 5])
         assert stream.blocks
     assert 0 < sum(parsed) / (len(more) / 5) < 150
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_growing_block_changes_only_near_its_end(shape):
+    text, stream, before, sent = long_text(shape), MarkdownStream(), [], 0
+    for start in range(0, len(text), 33):
+        stream.feed(text[start : start + 33])
+        for old, new in zip_longest(before, stream.blocks, fillvalue=""):
+            if old is not new:
+                kept = shared_start(old, new)
+                sent += len(new) - kept - shared_start(old[kept:][::-1], new[kept:][::-1])
+        before = list(stream.blocks)
+    assert sent < 1.6 * len("".join(before))
 
 
 def test_a_long_ordered_list_keeps_counting():

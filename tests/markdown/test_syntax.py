@@ -54,6 +54,10 @@ def test_backslash_delimiters_make_formulas_outside_code():
     assert "<code>\\(x\\)</code> and [1]" in html
 
 
+def test_a_formula_that_never_closes_loses_no_text():
+    assert visible(rendered("$$ is mid-range\n\nnext")) == "$$ is mid-rangenext"
+
+
 def test_an_invalid_formula_shows_its_source():
     assert rendered("$x^$") == '<p><code class="tex">x^</code></p>'
 

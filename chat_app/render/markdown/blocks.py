@@ -195,7 +195,7 @@ class BlockParser:
             self._path = path
             self.page.layout.add(path, "<hr>", 0)
         elif match := _FORMULA.match(bare):
-            self._open(Formula(path, "$$" if bare[0] == "$" else "\\]")).add(self.page, bare[2:], ended)
+            self._open(Formula(path, bare[:2])).add(self.page, bare[2:], ended)
         elif ended and not in_paragraph and (match := _DEFINITION.match(bare)):
             self._close_leaf()
             self._path = path

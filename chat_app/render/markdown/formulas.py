@@ -9,6 +9,7 @@ import nh3
 from .lines import BLOCK_SIZE, escape
 
 MOST_GROUPS = 250
+LONG_INLINE = 50
 _TAGS = """
     math mrow mi mn mo mtext mspace ms mfrac msqrt mroot mstyle mpadded mphantom menclose
     msub msup msubsup munder mover munderover mmultiscripts mprescripts none mtable mtr mtd
@@ -50,4 +51,5 @@ def formula(tex: str, display: bool) -> str:
         return tex_source(tex)
     if mathml.count("<mrow>") > MOST_GROUPS:
         return tex_source(tex)
-    return f'<span class="formula" tabindex="0">{mathml}</span>' if display else mathml
+    may_overflow = display or len(tex) > LONG_INLINE
+    return f'<span class="formula" tabindex="0">{mathml}</span>' if may_overflow else mathml

@@ -13,6 +13,8 @@ from .lines import BLOCK_SIZE
 from .notes import Draft
 
 LARGEST_DIAGRAM = 4 * BLOCK_SIZE
+# Ends a part that the next block continues. A class at the start would make the whole part differ.
+MORE = "<wbr>"
 _HEADING_END = re.compile(r"(?:^|[ \t])#+$")
 
 
@@ -119,32 +121,38 @@ class Code(Leaf):
         self._write(page, more=False)
 
     def _write(self, page: Page, more: bool) -> None:
-        style = "code" + " cont" * self.continued + " more" * more
+        style = "code" + " cont" * self.continued
         head = ""
         if not self.continued:
             style += " diagram" * (self._is_diagram and self.fence_closed)
             head = f'<div class="bar">{escape_attribute(self._language)}{copy_button(self._number, more)}</div>'
         # Parts of a long fence wrap, since they could not scroll as one.
         pre = "<pre>" if more or self.continued else '<pre tabindex="0">'
-        self._emit(page, f'<div class="{style}">{head}{pre}<code>{self._lines.html}</code></pre></div>', self._size)
+        html = f'<div class="{style}">{head}{pre}<code>{self._lines.html}</code></pre>{MORE * more}</div>'
+        self._emit(page, html, self._size)
         self._size = 0
 
 
 class Formula(Leaf):
     """Display math on lines of its own."""
 
-    def __init__(self, path: Path, closer: str) -> None:
+    def __init__(self, path: Path, opener: str) -> None:
         super().__init__(path)
-        self.closer = closer
+        self._opener, self.closer = opener, opener.replace("[", "]")
         self.complete = False
         self._tex = ""
 
     def add(self, page: Page, text: str, ended: bool) -> None:
         if len(self._tex) > BLOCK_SIZE:
-            self.close(page)
+            self.show(page)
         self._tex += text + "\n" * ended
 
     def close(self, page: Page) -> None:
+        if not (self.complete or self.continued):
+            self._tex = self._opener + self._tex  # It was no formula after all.
+        self.show(page)
+
+    def show(self, page: Page) -> None:
         tex, self._tex = self._tex.strip(), ""
         html = formula(tex, True) if self.complete and not self.continued else tex_source(tex)
         self._emit(page, f'<p class="cont">{html}</p>' if self.continued else f"<p>{html}</p>", len(tex))

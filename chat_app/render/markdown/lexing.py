@@ -19,7 +19,7 @@ DEEPEST_STATE = 32
 _LANGUAGES = """
     python javascript typescript jsx tsx json html css scss less xml yaml toml ini bash powershell batch fish sql
     c cpp csharp java kotlin scala groovy swift objective-c go rust zig dart ruby php perl lua splus julia matlab
-    haskell ocaml fsharp elixir erlang clojure scheme common-lisp diff docker make cmake nginx terraform nix graphql
+    haskell ocaml fsharp elixir erlang clojure scheme common-lisp diff docker make cmake nginx terraform nixos graphql
     protobuf markdown tex vue solidity verilog nasm fortran properties
 """
 _NICKNAMES = {"yml": "yaml", "jsonc": "json", "json5": "json", "svg": "xml", "console": "bash", "env": "bash"}
