@@ -1,0 +1,1 @@
+"""Events and stored messages folded into turns. No I/O, clock or framework."""

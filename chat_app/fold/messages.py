@@ -1,0 +1,172 @@
+"""What a conversation is made of, in terms that no backend's wire format leaks into."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from chat_app.fold.text import Text
+
+StepStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "stopped", "timed_out"]
+
+
+class Value(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Usage(Value, frozen=True):
+    input: int = 0
+    output: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output
+
+
+class Failure(Value, frozen=True):
+    kind: str
+    message: str
+
+
+class Attachment(Value, frozen=True):
+    name: str
+    size: int = 0
+    path: str = ""
+
+
+class Option(Value, frozen=True):
+    id: str
+    label: str
+    value: str
+
+
+class Field(Value, frozen=True):
+    name: str
+    label: str
+    kind: str = "text"
+    required: bool = False
+    options: tuple[Option, ...] = ()
+
+
+class Question(Value, frozen=True):
+    id: str
+    text: str
+    source: str = ""
+    context: str = ""
+    takes_text: bool = True
+    options: tuple[Option, ...] = ()
+    fields: tuple[Field, ...] = ()
+
+
+class Action(Value, frozen=True):
+    """A tool call that awaits approval. `args` is redacted JSON."""
+
+    tool: str
+    args: str
+    decisions: tuple[str, ...]
+
+
+class Interrupt(Value, frozen=True):
+    id: str
+    text: str = ""
+    actions: tuple[Action, ...] = ()
+
+
+class Todo(Value, frozen=True):
+    text: str
+    status: str
+
+
+class ThreadValues(Value, frozen=True):
+    """The parts of thread state that are shown. None means "not mentioned", never "empty"."""
+
+    title: str | None = None
+    todos: tuple[Todo, ...] | None = None
+    artifacts: tuple[str, ...] = ()
+
+    def updated(self, newer: "ThreadValues") -> "ThreadValues":
+        return ThreadValues(
+            newer.title or self.title,
+            self.todos if newer.todos is None else newer.todos,
+            tuple(dict.fromkeys(self.artifacts + newer.artifacts)),
+        )
+
+
+class Result(Value, frozen=True):
+    tool: str = ""
+    ok: bool = True
+    text: str = ""
+    error_type: str = ""
+    question: Question | None = None
+    subtask: "Subtask | None" = None
+
+
+class Call(Value, frozen=True):
+    """A tool call. An argument that is not a string is held as its JSON."""
+
+    id: str
+    tool: str
+    args: dict[str, Text] = {}
+    result: Result | None = None
+
+
+class SubtaskStep(Value, frozen=True):
+    """One message of a subagent: its own words and calls, or (with `result`) a tool's reply."""
+
+    index: int
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    result: Result | None = None
+    call_id: str = ""
+
+
+class Subtask(Value, frozen=True):
+    """A card, or a partial update to one."""
+
+    status: StepStatus = "queued"
+    model: str = ""
+    usage: Usage = Usage()
+    outcome: str = ""
+    steps: tuple[SubtaskStep, ...] = ()
+    started_at: float = 0
+    ended_at: float = 0
+
+
+class Prompt(Value, frozen=True, tag="prompt"):
+    """The user's words. One that `answers` a question shows on that question's card, not as a bubble."""
+
+    id: str
+    text: str
+    files: tuple[Attachment, ...] = ()
+    answers: str = ""
+    at: float = 0
+    stored_id: str = ""
+    run_id: str = ""
+
+
+class Reply(Value, frozen=True, tag="reply"):
+    """One message of the model. It is a draft until the backend has `stored` it."""
+
+    id: str
+    text: Text = ()
+    reasoning: Text = ()
+    calls: tuple[Call, ...] = ()
+    stored: bool = False
+    incomplete: bool = False
+    failure: Failure | None = None
+    usage: Usage = Usage()
+    seconds: float | None = None
+    run_id: str = ""
+    # Where a draft stands in the search for inline <think> tags.
+    unsorted: str = ""
+    thinking: bool = False
+    in_code: bool = False
+
+
+class ToolReply(Value, frozen=True, tag="tool"):
+    call_id: str
+    result: Result
+    run_id: str = ""
+
+
+Message = Prompt | Reply
+Stored = Prompt | Reply | ToolReply

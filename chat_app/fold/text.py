@@ -1,0 +1,34 @@
+"""Growing text, held in pages so that appending never copies what came before."""
+
+Text = tuple[str, ...]
+
+PAGE = 2048
+
+
+def paged(text: str) -> Text:
+    return tuple(text[start : start + PAGE] for start in range(0, len(text), PAGE))
+
+
+def extended(text: Text, more: str) -> Text:
+    if not more:
+        return text
+    return text[:-1] + paged(text[-1] + more) if text else paged(more)
+
+
+def whole(text: Text) -> str:
+    return "".join(text)
+
+
+def tail(text: Text) -> str:
+    """The last page at least, and at most the last two."""
+    return "".join(text[-2:])
+
+
+def added(old: Text, new: Text) -> str | None:
+    """What was appended to `old` to make `new`, or None if `new` does not begin with it."""
+    if not old:
+        return whole(new)
+    last = len(old) - 1
+    if len(new) <= last or new[:last] != old[:last] or not new[last].startswith(old[last]):
+        return None
+    return whole(new[last:])[len(old[last]) :]

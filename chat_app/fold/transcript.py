@@ -1,0 +1,141 @@
+"""All sources as one list of turns: history orders them, stored text wins, and the run log adds what is lacking."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from chat_app.fold import events as ev
+from chat_app.fold.copies import merged, paired, with_results
+from chat_app.fold.messages import Message, Prompt, Reply, ThreadValues, Usage
+from chat_app.fold.order import placed_from_snapshot
+from chat_app.fold.outcome import RunRecord, ending
+from chat_app.fold.reducer import changed
+from chat_app.fold.thread import Thread, stored_messages
+from chat_app.fold.turn import Turn
+
+
+@dataclass
+class _Group:
+    run: Turn | None = None
+    stored: list[Message] = field(default_factory=list)
+
+
+def turns_of(thread: Thread) -> list[Turn]:
+    stored, orphans = stored_messages(thread)
+    replaced = _replaced(thread)
+    runs = [run for run in thread.runs.values() if run.run_id not in replaced]
+    groups = _grouped(stored.values(), runs, replaced)
+    _place_unstored(groups, runs, complete=thread.history.older is None)
+    records = {record.id: record for record in thread.records}
+    records |= {record.prompt.id: record for record in thread.records if record.prompt}
+    turns: list[Turn] = []
+    shown: set[str] = set()
+    for group in groups:
+        turn = _logged(group.run, group.stored, records) if group.run else _unlogged(group.stored, records)
+        if not turns and orphans and not group.run:
+            turn = replace(turn, orphans=orphans)
+        if not shown.isdisjoint(turn.order):
+            turn = replace(turn, order=tuple(key for key in turn.order if key not in shown))
+        shown.update(turn.order)
+        turns[-1:] = continued(turns[-1], turn) if turns else [turn]
+    if turns and thread.checkpoint.interrupts and not turns[-1].seq:
+        turns[-1] = replace(turns[-1], status="waiting", interrupts=thread.checkpoint.interrupts)
+    return turns
+
+
+def continued(previous: Turn, turn: Turn) -> list[Turn]:
+    """A run that resumes after an approval finishes the calls of the run before it."""
+    last = previous.last_reply
+    called = {call.id for call in last.calls} if last and (turn.orphans or turn.subtasks) else set()
+    if not last or (called.isdisjoint(turn.orphans) and called.isdisjoint(turn.subtasks)):
+        return [previous, turn]
+    if previous.status == "waiting":
+        messages = previous.messages | {last.id: with_results(last, turn.orphans)}
+        subtasks = previous.subtasks | {key: card for key, card in turn.subtasks.items() if key in called}
+        previous = replace(previous, messages=messages, subtasks=subtasks)
+    return [previous, replace(turn, orphans={key: each for key, each in turn.orphans.items() if key not in called})]
+
+
+def values_of(thread: Thread, turns: Sequence[Turn]) -> ThreadValues:
+    values = thread.checkpoint.values
+    return values.updated(turns[-1].values) if turns and turns[-1].active else values
+
+
+def _replaced(thread: Thread) -> set[str]:
+    """The ids of superseded runs and messages. A replacement that the backend rolled back supersedes nothing."""
+    current = paired(thread.checkpoint.messages)[0].keys()
+    replaced: set[str] = set()
+    for run in thread.runs.values():
+        if run.active or current.isdisjoint(set(run.replaces) - set(run.order)):
+            replaced.update(run.replaces)
+    for record in thread.records:
+        if record.status in ("active", "success"):
+            replaced.update(record.replaces)
+    return replaced
+
+
+def _grouped(stored: Iterable[Message], runs: list[Turn], replaced: set[str]) -> list[_Group]:
+    owners = {key: run for run in reversed(runs) for key in run.order}
+    groups: list[_Group] = []
+    of_run: dict[str, _Group] = {}
+    for message in stored:
+        run = owners.get(message.id)
+        if run and run.run_id in of_run:
+            of_run[run.run_id].stored.append(message)
+        elif run:
+            of_run[run.run_id] = _Group(run, [message])
+            groups.append(of_run[run.run_id])
+        elif message.id in replaced or message.run_id in replaced:
+            continue
+        elif groups and isinstance(message, Reply):
+            groups[-1].stored.append(message)
+        else:
+            groups.append(_Group(None, [message]))
+    return groups
+
+
+def _place_unstored(groups: list[_Group], runs: list[Turn], complete: bool) -> None:
+    """Runs that the backend has no trace of (yet, or any more) stand after what they followed."""
+    placed = {group.run.run_id for group in groups if group.run}
+    for number, run in enumerate(runs):
+        if run.run_id in placed:
+            continue
+        earlier = {other.run_id for other in runs[:number]}
+        after = [
+            index
+            for index, group in enumerate(groups)
+            if (group.run and group.run.run_id in earlier) or any(each.id == run.follows for each in group.stored)
+        ]
+        if run.active:
+            groups.append(_Group(run))
+        elif after or complete:
+            groups.insert(after[-1] + 1 if after else 0, _Group(run))
+
+
+def _logged(run: Turn, stored: list[Message], records: dict[str, RunRecord]) -> Turn:
+    if run.active:
+        return run  # its follower brings in what is stored
+    prompt = run.prompt or next((each for each in stored if isinstance(each, Prompt)), None)
+    order = placed_from_snapshot(run, [each.id for each in stored], prompt.id if prompt else None)
+    messages = run.messages | {each.id: merged(run.messages.get(each.id), each) for each in stored}
+    return _counted(replace(run, order=order, messages=messages), records.get(run.run_id))
+
+
+def _unlogged(stored: list[Message], records: dict[str, RunRecord]) -> Turn:
+    run_id = next((each.run_id for each in reversed(stored) if each.run_id), "")
+    record = records.get(run_id) or records.get(stored[0].id)
+    turn = Turn(record.id if record else run_id, order=tuple(each.id for each in stored))
+    turn = replace(turn, messages={each.id: each for each in stored})
+    if record and record.status == "active":
+        return turn
+    end: ev.Change = ending(turn, record or RunRecord(run_id, "success"))
+    seconds = next((reply.seconds for reply in turn.replies() if reply.seconds is not None), None)
+    return _counted(replace(changed(turn, end, 0), seconds=seconds), record)
+
+
+def _counted(turn: Turn, record: RunRecord | None) -> Turn:
+    if record and record.usage.total:
+        return replace(turn, usage=record.usage)
+    usages = [reply.usage for reply in turn.replies()]
+    return replace(turn, usage=Usage(sum(each.input for each in usages), sum(each.output for each in usages)))
