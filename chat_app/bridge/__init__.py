@@ -1,0 +1,1 @@
+"""The way to an agent backend: one interface, a module per dialect, and frames turned into redacted events."""

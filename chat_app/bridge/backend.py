@@ -1,0 +1,245 @@
+"""The backend interface, with all that its dialects share."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+from chat_app.bridge.errors import Conflict, NotFound
+from chat_app.bridge.frames import Frame
+from chat_app.bridge.http import Http
+from chat_app.bridge.wire import Json, Reader, read_time, read_title
+from chat_app.fold.messages import Prompt, SubtaskStep, Usage
+from chat_app.fold.outcome import RecordStatus, RunRecord
+from chat_app.fold.thread import Checkpoint, Page
+from chat_app.fold.turn import Turn
+
+# Snapshots repeat the whole state at every step. `updates` carries the same news, and state is read when it matters.
+STREAM_MODES = ["messages-tuple", "updates", "custom"]
+TITLE_KEY, OWNER_KEY, PIN_KEY = "threadfold_title", "threadfold_owner", "deerflow_pinned"
+MESSAGE_KEY = "threadfold_message_id"
+ID_PATTERN = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+_STATUS: dict[str, RecordStatus] = {
+    "pending": "active",
+    "running": "active",
+    "success": "success",
+    "interrupted": "cancelled",
+    "timeout": "timeout",
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model, or on a server of graphs, a graph."""
+
+    name: str
+    label: str
+    thinks: bool = False
+    takes_effort: bool = False
+
+
+@dataclass(frozen=True)
+class Starter:
+    title: str
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a backend offers. A control shows only if its feature is in `supports`."""
+
+    models: tuple[Model, ...] = ()
+    supports: frozenset[str] = frozenset()
+    demo: bool = False
+    starters: tuple[Starter, ...] = ()
+
+
+@dataclass(frozen=True)
+class ThreadSummary:
+    id: str
+    title: str
+    updated_at: float
+    pinned: bool
+    running: bool
+
+
+@dataclass(frozen=True)
+class TokenUsage:
+    usage: Usage = field(default_factory=Usage)
+    context_percent: float | None = None
+
+
+@dataclass(frozen=True)
+class Choices:
+    model: str = ""
+    mode: str = ""
+    effort: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """`body` holds the dialect's own fields for the input; without it, the prompt is sent as a new message."""
+
+    prompt: Prompt
+    choices: Choices = Choices()
+    body: Json = field(default_factory=dict)
+    replaces: tuple[str, ...] = ()
+
+
+class Backend(ABC):
+    prefix: ClassVar[str]
+    # Whether a stream that closes without an `end` frame was broken.
+    sends_end: ClassVar[bool]
+
+    def __init__(self, http: Http) -> None:
+        self.http = http
+        self.user = http.user
+        self.reader = Reader(http.redactor)
+        self._owned: set[str] = set()
+
+    @abstractmethod
+    async def profile(self) -> Profile: ...
+
+    @abstractmethod
+    async def rename(self, thread_id: str, title: str) -> None: ...
+
+    @abstractmethod
+    async def rerun(self, thread_id: str, turn: Turn, prompt: Prompt, choices: Choices) -> RunRequest:
+        """The request that runs the thread's last turn again, with `prompt` as it was or edited."""
+
+    @abstractmethod
+    async def _run_body(self, thread_id: str, request: RunRequest) -> Json: ...
+
+    async def page(self, thread_id: str, before: int | None = None, limit: int = 50) -> Page:
+        return Page()
+
+    async def token_usage(self, thread_id: str) -> TokenUsage:
+        return TokenUsage()
+
+    async def subtask_steps(self, thread_id: str, run_id: str, call_id: str) -> tuple[SubtaskStep, ...]:
+        return ()
+
+    async def thread_path(self, thread_id: str) -> str:
+        """Every request about a thread is built on this, which is where our own ownership mark is checked."""
+        if not ID_PATTERN.fullmatch(thread_id):
+            raise NotFound("There is no such chat.", 404)
+        path = f"{self.prefix}/threads/{thread_id}"
+        if self.user.owns_threads and thread_id not in self._owned:
+            if await self.http.read(lambda raw: raw["metadata"].get(OWNER_KEY), "GET", path) != self.user.id:
+                raise NotFound("There is no such chat.", 404)
+            self._owned.add(thread_id)
+        return path
+
+    async def run_path(self, thread_id: str, run_id: str) -> str:
+        return f"{await self.thread_path(thread_id)}/runs/{quote(run_id, safe='')}"
+
+    async def threads(self, limit: int, offset: int = 0) -> list[ThreadSummary]:
+        query = {"limit": limit, "offset": offset, "metadata": self._owner_mark(), **self._search_options()}
+        path = f"{self.prefix}/threads/search"
+        return await self.http.read(lambda raws: [_summary(raw) for raw in raws], "POST", path, json=query)
+
+    async def create_thread(self, thread_id: str, title: str) -> None:
+        body = {"thread_id": thread_id, "metadata": {TITLE_KEY: title, **self._owner_mark()}}
+        with suppress(Conflict):  # an earlier attempt at the same send made it
+            await self.http.send("POST", f"{self.prefix}/threads", json=body)
+
+    async def set_metadata(self, thread_id: str, metadata: Json) -> None:
+        await self.http.send("PATCH", await self.thread_path(thread_id), json={"metadata": metadata})
+
+    async def pin(self, thread_id: str, pinned: bool) -> None:
+        await self.set_metadata(thread_id, {PIN_KEY: pinned})
+
+    async def delete(self, thread_id: str) -> None:
+        await self.http.send("DELETE", await self.thread_path(thread_id))
+
+    async def checkpoint(self, thread_id: str) -> Checkpoint:
+        return await self.http.read(self._checkpoint, "GET", f"{await self.thread_path(thread_id)}/state")
+
+    async def runs(self, thread_id: str) -> tuple[RunRecord, ...]:
+        """Oldest first. The backend checks ownership here, so this also decides who may read the run log."""
+
+        def records(raws: list[Json]) -> tuple[RunRecord, ...]:
+            return tuple(sorted(map(self._record, reversed(raws)), key=lambda record: record.created_at))
+
+        return await self.http.read(records, "GET", f"{await self.thread_path(thread_id)}/runs", params={"limit": 100})
+
+    async def run(self, thread_id: str, run_id: str) -> RunRecord:
+        return await self.http.read(self._record, "GET", await self.run_path(thread_id, run_id))
+
+    async def start(self, thread_id: str, request: RunRequest) -> RunRecord:
+        body = {"stream_mode": STREAM_MODES, "multitask_strategy": "reject", **await self._run_body(thread_id, request)}
+        body["metadata"] = {**(body.get("metadata") or {}), MESSAGE_KEY: request.prompt.id}
+        return await self.http.read(self._record, "POST", f"{await self.thread_path(thread_id)}/runs", json=body)
+
+    async def cancel(self, thread_id: str, run_id: str) -> None:
+        path = f"{await self.run_path(thread_id, run_id)}/cancel"
+        await self.http.send("POST", path, params={"action": "interrupt"})
+
+    async def join(self, thread_id: str, run_id: str, cursor: str) -> AsyncGenerator[Frame]:
+        path = f"{await self.run_path(thread_id, run_id)}/stream"
+        return self.http.frames(path, {"Last-Event-ID": cursor} if cursor else {})
+
+    def _search_options(self) -> Json:
+        return {}
+
+    def _owner_mark(self) -> Json:
+        return {OWNER_KEY: self.user.id} if self.user.owns_threads else {}
+
+    def _checkpoint(self, raw: Json) -> Checkpoint:
+        values = raw["values"] or {}
+        messages = tuple(self.reader.messages(values.get("messages") or ()))
+        return Checkpoint(messages, self.reader.values(values), self.reader.interrupts(raw.get("interrupts")))
+
+    def _record(self, raw: Json) -> RunRecord:
+        metadata = raw.get("metadata") or {}
+        replaced = metadata.get("regenerate_from_run_id")
+        return RunRecord(
+            id=str(raw["run_id"]),
+            status=_STATUS.get(raw["status"], "error"),
+            stop_reason=str(raw.get("stop_reason") or ""),
+            prompt=self._sent_prompt((raw.get("kwargs") or {}).get("input"), metadata),
+            replaces=(str(replaced),) if replaced else (),
+            usage=Usage(int(raw.get("total_input_tokens") or 0), int(raw.get("total_output_tokens") or 0)),
+            created_at=read_time(raw.get("created_at")),
+        )
+
+    def _sent_prompt(self, sent: Any, metadata: Json) -> Prompt | None:
+        """The prompt in a run's input. Its id is empty if the client that sent it gave none."""
+        key = metadata.get(MESSAGE_KEY) or ""
+        match sent:
+            case {"messages": [*_, dict(last)]}:
+                prompt = self.reader.message({**last, "type": "human", "id": last.get("id") or key})
+                return prompt if isinstance(prompt, Prompt) else None
+        return Prompt(key, "") if key else None
+
+
+def human_message(prompt: Prompt, extra: Json | None = None) -> Json:
+    files = [
+        {"filename": each.name, "size": each.size, "path": each.path, "status": "uploaded"} for each in prompt.files
+    ]
+    return {
+        "type": "human",
+        "id": prompt.id,
+        "content": [{"type": "text", "text": prompt.text}],
+        "additional_kwargs": {**({"files": files} if files else {}), **(extra or {})},
+    }
+
+
+def superseded(turn: Turn, prompt: Prompt) -> tuple[str, ...]:
+    return tuple(key for key in (turn.run_id, *turn.order) if key and key != prompt.id)
+
+
+def _summary(raw: Json) -> ThreadSummary:
+    metadata = raw.get("metadata") or {}
+    return ThreadSummary(
+        id=str(raw["thread_id"]),
+        title=read_title((raw.get("values") or {}).get("title")) or read_title(metadata.get(TITLE_KEY)),
+        updated_at=read_time(raw.get("updated_at")),
+        pinned=metadata.get(PIN_KEY) is True,
+        running=raw.get("status") in ("running", "busy"),
+    )

@@ -1,0 +1,65 @@
+"""Everything that can go wrong upstream, each with a message that is fit to show."""
+
+import httpx
+import msgspec
+
+
+class BackendError(Exception):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Unavailable(BackendError):
+    """No usable answer came, so the request may or may not have taken effect."""
+
+
+class Unreachable(Unavailable):
+    """The request was never sent."""
+
+
+class SignedOut(BackendError):
+    pass
+
+
+class NotFound(BackendError):
+    pass
+
+
+class Conflict(BackendError):
+    pass
+
+
+def from_transport(error: httpx.HTTPError) -> BackendError:
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        reason = "its TLS certificate was refused" if "CERTIFICATE" in str(error) else "it may be down"
+        return Unreachable(f"Cannot connect to the backend: {reason}, or its address may be wrong.")
+    if isinstance(error, httpx.TimeoutException):
+        return Unavailable("The backend took too long to answer.")
+    return Unavailable("The connection to the backend broke.")
+
+
+def from_response(response: httpx.Response) -> BackendError:
+    status, detail = response.status_code, _detail(response)
+    if status == 401:
+        return SignedOut("The backend did not accept the sign-in or API key.", status)
+    if status >= 500:
+        return Unavailable(f"The backend failed with HTTP {status}{detail}", status)
+    kind = {404: NotFound, 409: Conflict}.get(status, BackendError)
+    return kind(f"The backend refused with HTTP {status}{detail}", status)
+
+
+def unexpected(response: httpx.Response) -> BackendError:
+    what = "a web page" if "html" in response.headers.get("content-type", "") else "something unreadable"
+    return Unavailable(f"The backend answered with {what} instead of data. Check its address.")
+
+
+def _detail(response: httpx.Response) -> str:
+    try:
+        body = msgspec.json.decode(response.content)
+    except msgspec.DecodeError:
+        return "."
+    match body:
+        case {"detail": str(text) | {"message": str(text)} | [{"msg": str(text)}, *_]} | {"message": str(text)}:
+            return f": {text[:300]}"
+    return "."
