@@ -1,0 +1,69 @@
+"""The rows that end a turn and say truthfully how it stands."""
+
+from chat_app.fold.turn import Turn
+from chat_app.render import units
+from chat_app.render.rows import FooterRow, NoticeRow, Row
+from chat_app.render.tools import TOOLS, presented_paths
+
+CUT_SHORT = {
+    "loop_capped": "The backend ended the run because the agent kept repeating itself.",
+    "token_capped": "The backend ended the run at its token budget.",
+    "safety_capped": "The model's safety filter ended the answer.",
+    "model_length_capped": "The answer reached the model's length limit.",
+    "subagent_limit_capped": "The run reached its limit of subtasks.",
+}
+LINKS = {
+    "reconnecting": ("Reconnecting to the backend…", "The run is not affected, and this chat will catch up."),
+    "polling": ("Live updates are not available", "The run goes on. Each step shows once the backend has stored it."),
+}
+MAX_REASON_CHARS = 1000
+
+
+def ending_rows(turn: Turn, last: bool) -> list[Row]:
+    key = turn.prompt.id if turn.prompt and not turn.seq else turn.key
+    rows: list[Row] = []
+    if notice := _notice(turn):
+        tone, title, text = notice
+        retry = last and not turn.active and turn.prompt is not None
+        rows.append(NoticeRow(f"n:{key}", "notice", "notice", tone, title, text[:MAX_REASON_CHARS], retry))
+    return [*rows, _footer(f"e:{key}", turn, last)]
+
+
+def _notice(turn: Turn) -> tuple[str, str, str] | None:
+    if turn.active:
+        if turn.link in LINKS:
+            return "warning", *LINKS[turn.link]
+        return ("warning", "Trying the model again…", turn.retrying) if turn.retrying else None
+    if turn.status == "failed" and turn.failure:
+        return "error", "The run failed", turn.failure.message
+    if turn.status == "stopped":
+        return "plain", "Stopped", "The answer above is incomplete." if turn.drafts() and turn.final_answer() else ""
+    if turn.stop_reason:
+        return "warning", "The run was cut short", CUT_SHORT.get(turn.stop_reason, turn.stop_reason)
+    last = turn.last_reply
+    delivered = turn.final_answer() or (last and any(map(presented_paths, last.calls)))
+    if turn.status == "succeeded" and not delivered:
+        return "warning", "The run ended with no answer", ""
+    return None
+
+
+def _footer(key: str, turn: Turn, last: bool) -> FooterRow:
+    settled = not turn.active
+    calls = (call for reply in turn.replies() for call in reply.calls) if settled else ()
+    return FooterRow(
+        key,
+        "footer",
+        "",
+        turn=turn.key,
+        run_id=turn.run_id,
+        status=turn.status,
+        started_at=turn.started_at,
+        duration=units.duration(turn.seconds),
+        tokens=units.count(turn.usage.total) if turn.usage.total else "",
+        has_answer=turn.final_answer() is not None,
+        logged=turn.seq > 0,
+        wrote_files=any(
+            call.tool in ("bash", "task") or (call.tool in TOOLS and TOOLS[call.tool].writes) for call in calls
+        ),
+        last=last,
+    )

@@ -1,0 +1,129 @@
+"""One turn as rows. A message that has not changed keeps its row objects, so a chunk costs one message."""
+
+from dataclasses import dataclass, field
+
+from chat_app.fold.messages import Call, Prompt, Reply, SubtaskStep
+from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
+from chat_app.fold.turn import Turn, has_text
+from chat_app.render import units
+from chat_app.render.cards import question_row, subtask_row
+from chat_app.render.endings import ending_rows
+from chat_app.render.files import FileUrls
+from chat_app.render.prose import Prose
+from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
+from chat_app.render.tools import presented_paths, step_of
+
+MISSING_TEXT = "Part of this message has not reached Threadfold"
+WILL_FILL = "It is filled in when the backend has stored the message."
+
+
+@dataclass(frozen=True)
+class Look:
+    urls: FileUrls
+    show_details: bool = True
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a turn's rows depend on besides the turn."""
+
+    last: bool
+    next_prompt: Prompt | None
+    opened: frozenset[str] = frozenset()
+    backfill: dict[str, tuple[SubtaskStep, ...]] = field(default_factory=dict)
+
+
+class TurnRows:
+    def __init__(self, look: Look) -> None:
+        self.rows: list[Row] = []
+        self.turn = Turn()
+        self.setting = Setting(False, None)
+        self.prose: dict[str, Prose] = {}
+        self._look = look
+        self._by_message: dict[str, tuple[Prompt | Reply, list[Row]]] = {}
+
+    def update(self, turn: Turn, setting: Setting) -> list[Row]:
+        was = self.turn
+        if setting == self.setting and (turn is was or (not turn.active and turn == was)):
+            return self.rows
+        if setting != self.setting or turn.status != was.status or not turn.active:
+            self._by_message.clear()
+        self._forget_changed_subtasks(was, turn)
+        if was.order[-1:] != turn.order[-1:]:
+            self._by_message.pop(was.order[-1] if was.order else "", None)
+        self.turn, self.setting = turn, setting
+        answer = turn.final_answer()
+        rows: list[Row] = []
+        for key in turn.order:
+            message, cached = turn.messages[key], self._by_message.get(key)
+            if not cached or cached[0] is not message:
+                made = self._prompt(message) if isinstance(message, Prompt) else self._reply(message, message is answer)
+                cached = self._by_message[key] = (message, made)
+            rows += cached[1]
+        self.rows = [*rows, *self._orphans(), *ending_rows(turn, setting.last)]
+        return self.rows
+
+    def _forget_changed_subtasks(self, was: Turn, turn: Turn) -> None:
+        if turn.subtasks is not was.subtasks:
+            changed = {key for key, card in turn.subtasks.items() if card is not was.subtasks.get(key)}
+            for reply in turn.replies():
+                if any(call.id in changed for call in reply.calls):
+                    self._by_message.pop(reply.id, None)
+
+    def _prompt(self, prompt: Prompt) -> list[Row]:
+        if prompt.answers:
+            return []
+        files = tuple(self._look.urls.link(each.path, each.name, units.size(each.size)) for each in prompt.files)
+        editable = self.setting.last and not self.turn.active
+        return [UserRow(f"u:{prompt.id}", "user", "user", prompt.text, files, prompt.at, editable)]
+
+    def _reply(self, reply: Reply, is_answer: bool) -> list[Row]:
+        growing = self.turn.active and not reply.stored and not reply.calls and reply.id == self.turn.order[-1]
+        rows = self._reasoning(reply, growing and not has_text(reply)) if reply.reasoning else []
+        if reply.text:
+            prose = self._prose(f"t:{reply.id}").update(reply.text, complete=not growing)
+            rows += prose.rows(f"t:{reply.id}", "answer" if is_answer else "steps")
+            if prose.sources and not reply.calls:
+                rows.append(SourcesRow(f"s:{reply.id}", "sources", "", prose.sources))
+        if reply.incomplete:
+            note = WILL_FILL if self.turn.active else ""
+            rows.append(NoticeRow(f"m:{reply.id}", "notice", "notice", "warning", MISSING_TEXT, note, False))
+        for number, call in enumerate(reply.calls):
+            rows += self._call(f"c:{reply.id}:{number}", reply, call)
+        return rows
+
+    def _reasoning(self, reply: Reply, growing: bool) -> list[Row]:
+        key = f"r:{reply.id}"
+        is_open = key in self.setting.opened
+        if not is_open and not growing:
+            self.prose.pop(key, None)
+            return [ReasoningRow(key, "reasoning", "steps", False, False, ())]
+        prose = self._prose(key).update(reply.reasoning, complete=not growing)
+        heading = ReasoningRow(key, "reasoning", "steps", is_open, growing, () if is_open else tuple(prose.blocks[-2:]))
+        return [heading, *prose.rows(key, "steps", quiet=True)] if is_open else [heading]
+
+    def _call(self, key: str, reply: Reply, call: Call) -> list[Row]:
+        opened, look = self.setting.opened, self._look
+        if call.tool == TASK_TOOL:
+            card = card_of(self.turn, reply, call, self.setting.backfill.get(key, ()))
+            return [subtask_row(key, call, card, opened, look.show_details, look.urls)]
+        if call.result and (question := call.result.question):
+            answerable = self.setting.last and not self.turn.active and reply is self.turn.last_reply
+            return [question_row(question, self.setting.next_prompt, answerable, look.urls)]
+        if paths := presented_paths(call):
+            return [FilesRow(f"f{key}", "files", "files", tuple(map(look.urls.link, paths)))]
+        step = step_of(key, call, call_status(self.turn, reply, call), opened, look.show_details)
+        return [StepRow(f"s{key}", "step", "steps", step)]
+
+    def _orphans(self) -> list[Row]:
+        rows: list[Row] = []
+        for call_id, result in self.turn.orphans.items():
+            key, status = f"o:{self.turn.key}:{call_id}", "succeeded" if result.ok else "failed"
+            step = step_of(
+                key, Call(call_id, result.tool, result=result), status, self.setting.opened, self._look.show_details
+            )
+            rows.append(StepRow(key, "step", "steps", step))
+        return rows
+
+    def _prose(self, key: str) -> Prose:
+        return self.prose.get(key) or self.prose.setdefault(key, Prose(self._look.urls))
