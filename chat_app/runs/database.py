@@ -1,0 +1,88 @@
+"""The database: SQLite in the data folder, or PostgreSQL. All work on it happens off the event loop."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy import event, exc
+
+T = TypeVar("T")
+
+FILE_NAME = "threadfold.db"
+MIGRATION_LOCK = 0x7468726561  # any number that is ours alone
+
+
+class DatabaseError(Exception):
+    """The message names the cause and holds none of the data."""
+
+
+class Clash(DatabaseError):
+    """A constraint refused the write."""
+
+
+class Database:
+    def __init__(self, url: str | None, data_dir: Path) -> None:
+        self._file = None if url else data_dir / FILE_NAME
+        self.engine = _postgres(url) if url else _sqlite(data_dir / FILE_NAME)
+        self.shared = self._file is None
+        self._migrated = False
+        self._migrating = threading.Lock()
+
+    async def run(self, work: Callable[[sa.Connection], T]) -> T:
+        """Do `work` in one transaction."""
+        return await asyncio.to_thread(self.run_blocking, work)
+
+    def run_blocking(self, work: Callable[[sa.Connection], T]) -> T:
+        try:
+            self._migrate()
+            with self.engine.begin() as connection:
+                return work(connection)
+        except exc.IntegrityError as error:
+            raise Clash("Another writer got there first.") from error
+        except (exc.SQLAlchemyError, OSError) as error:
+            raise DatabaseError(str(getattr(error, "orig", error)).partition("\n")[0]) from error
+
+    def _migrate(self) -> None:
+        """On first use, and again until it works: the database may come up later than we do."""
+        with self._migrating:
+            if self._migrated:
+                return
+            if self._file:
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._file.touch(mode=0o600)  # SQLite gives its journal files the same mode
+            with self.engine.begin() as connection:
+                if self.shared:
+                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+                upgrade(connection)
+            self._migrated = True
+
+
+def upgrade(connection: sa.Connection, revision: str = "head") -> None:
+    from alembic import command, config, util  # slow to import, and needed once
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    try:
+        command.upgrade(settings, revision)
+    except util.CommandError as error:
+        raise DatabaseError("The database was written by a newer version of Threadfold.") from error
+
+
+def _postgres(url: str) -> sa.Engine:
+    address = sa.make_url(url).set(drivername="postgresql+psycopg")
+    return sa.create_engine(address, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5})
+
+
+def _sqlite(file: Path) -> sa.Engine:
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(file)), hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine

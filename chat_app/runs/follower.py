@@ -1,0 +1,125 @@
+"""One follower per live run, however many tabs watch. It writes the run, or tails the replica that does."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from chat_app.bridge.backend import Backend
+from chat_app.bridge.errors import BackendError, Conflict, NotFound
+from chat_app.fold import events as ev
+from chat_app.fold.outcome import RunRecord
+from chat_app.fold.turn import Turn
+from chat_app.runs.claims import Claims
+from chat_app.runs.database import DatabaseError
+from chat_app.runs.log import RunKey, RunLog
+from chat_app.runs.recorder import Recorder
+from chat_app.runs.upstream import Pace, Upstream
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What all followers of a process share."""
+
+    log: RunLog
+    claims: Claims
+    pace: Pace = field(default_factory=Pace)
+    counts: Counter[str] = field(default_factory=Counter)
+
+
+class Follower:
+    def __init__(
+        self,
+        place: Workplace,
+        backend: Backend,
+        thread_id: str,
+        record: RunRecord,
+        publish: Callable[[Turn], None],
+        opening: Sequence[ev.Change] = (),
+    ) -> None:
+        """`opening` is given for a run that we started; any other is taken from the log or adopted."""
+        self.user_id = backend.user.id
+        self._place = place
+        self._backend = backend
+        self._record = record
+        self._opening = opening
+        self._recorder = Recorder(RunKey(backend.user.id, thread_id, record.id), place.log, publish)
+        self._upstream: Upstream | None = None
+        self._stop_wanted = False
+
+    @property
+    def turn(self) -> Turn:
+        return self._recorder.turn
+
+    async def run(self) -> None:
+        """Until the run settles. A BackendError detaches it and leaves the run as it is, for the next viewer."""
+        run_id = self._record.id
+        while self.turn.active:
+            if await self._place.claims.take(run_id):
+                try:
+                    await self._write()
+                finally:
+                    self._upstream = None
+                    if self._place.log.database.shared:
+                        await self._place.log.flush()
+                    await self._place.claims.release(run_id)
+            else:
+                with suppress(DatabaseError):
+                    await self._recorder.catch_up()
+                await asyncio.sleep(self._place.pace.tail)
+
+    def doubt(self) -> None:
+        if self._upstream:
+            self._upstream.doubt()
+
+    async def stop(self, caller: Backend) -> None:
+        self._stop_wanted = True
+        self._note(ev.StopRequested())
+        thread_id, run_id = self._recorder.key.thread_id, self._record.id
+        try:
+            try:
+                await caller.cancel(thread_id, run_id)
+            except (Conflict, NotFound):
+                if any(each.id == run_id and each.status == "active" for each in await caller.runs(thread_id)):
+                    raise
+        except BackendError:
+            self._stop_wanted = False
+            self._note(ev.StopRefused())
+            if self._upstream:
+                self._upstream.forget_fragments()
+            raise
+        self.doubt()
+
+    def _note(self, change: ev.Change) -> None:
+        if self._upstream:
+            self._recorder.record([change])
+        else:
+            self._recorder.show_only(change)
+
+    async def _write(self) -> None:
+        log, run_id = self._place.log, self._record.id
+        opening, self._opening = self._opening, ()
+        if opening and not self.turn.seq:
+            self._recorder.record(opening)
+        else:
+            with suppress(DatabaseError):
+                await self._recorder.reload()
+        log.overtaken.discard(run_id)
+        upstream = Upstream(self._backend, self._recorder, self._place.pace, self._place.counts)
+        if not self.turn.seq:
+            await upstream.adopt(self._record)
+        self._upstream = upstream
+        if self.turn.status == "stopping":  # the last writer may have died before its cancel went out
+            with suppress(BackendError):
+                await self.stop(self._backend)
+        elif self._stop_wanted:
+            self._note(ev.StopRequested())
+        following = asyncio.create_task(upstream.follow())
+        try:
+            while not following.done() and run_id not in log.overtaken:
+                await asyncio.wait([following], timeout=1)
+            if following.done():
+                following.result()
+        finally:
+            following.cancel()

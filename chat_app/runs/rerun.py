@@ -1,0 +1,22 @@
+"""Running a thread's last turn again: Retry, Regenerate and Edit."""
+
+from msgspec.structs import replace
+
+from chat_app.bridge.backend import Backend, Choices
+from chat_app.bridge.errors import Conflict
+from chat_app.runs.dispatch import BUSY, Dispatcher
+from chat_app.runs.watch import Watch
+
+
+async def rerun(
+    dispatcher: Dispatcher, backend: Backend, watch: Watch, choices: Choices, text: str | None = None
+) -> None:
+    turn = watch.turns[-1] if watch.turns else None
+    if not turn or not turn.prompt:
+        raise Conflict("There is no message here to send again.", 409)
+    if turn.active:
+        raise Conflict(BUSY, 409)
+    prompt = turn.prompt if text is None else replace(turn.prompt, text=text)
+    await dispatcher.send(
+        backend, watch.thread_id, prompt.id, lambda: backend.rerun(watch.thread_id, turn, prompt, choices)
+    )

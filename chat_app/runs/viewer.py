@@ -1,0 +1,113 @@
+"""One tab's view of one thread: its watch and its screen, paced into frames."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from chat_app.fold.turn import Turn
+from chat_app.render.patches import Op, reset
+from chat_app.render.screen import Screen
+from chat_app.render.turns import Look
+from chat_app.runs.hub import Hub
+from chat_app.runs.watch import Watch
+
+FRAME_SECONDS = 1 / 30
+# All runs together get about this many frames a second, so that load lowers the rate and builds no queue.
+FRAME_BUDGET = 700
+# A tab confirms every so many patches. One that has fallen this far behind gets one merged patch when it catches up.
+CONFIRM_EVERY, MAX_UNCONFIRMED = 32, 96
+# More text than this is rendered off the event loop.
+INLINE_CHARS = 8000
+
+
+class Viewer:
+    def __init__(self, hub: Hub, watch: Watch, look: Look) -> None:
+        self.watch = watch
+        self.screen = Screen(look)
+        self.seq = 0
+        self.closed = False
+        self._look = look
+        self._hub = hub
+        self._confirmed = 0
+        self._caught_up = asyncio.Event()
+        self._rendering = asyncio.Lock()
+        self._needs_reset = True
+        self._rendered_chars = 0
+
+    @property
+    def has_older(self) -> bool:
+        return self.screen.hidden_turns > 0 or self.watch.has_older
+
+    async def patches(self) -> AsyncIterator[tuple[int | Op, ...]]:
+        """`(seq, *ops)` at once after a change, then at most once a frame. It is empty if no row changed."""
+        async with aclosing(self.watch.changes()) as changes:
+            async for _ in changes:
+                while self.seq - self._confirmed >= MAX_UNCONFIRMED:
+                    self._caught_up.clear()
+                    await self._caught_up.wait()
+                began = time.monotonic()
+                ops = await self._render()
+                self.seq += bool(ops)
+                yield (self.seq, *ops) if ops else ()
+                if ops and (turns := self.watch.turns) and turns[-1].active:
+                    frame = max(FRAME_SECONDS, len(self._hub.live) / FRAME_BUDGET)
+                    await asyncio.sleep(began + frame - time.monotonic())
+
+    def close(self) -> None:
+        """A tab's state outlives the tab, so let go of the thread now."""
+        self.closed = True
+        self.screen = Screen(self._look)
+        self.watch.forget()
+
+    def confirm(self, seq: int) -> None:
+        self._confirmed = max(self._confirmed, min(seq, self.seq))
+        self._caught_up.set()
+
+    def resend(self) -> None:
+        self._needs_reset = True
+        self.confirm(self.seq)
+        self.watch.notify()
+
+    async def show_older(self) -> None:
+        if not self.screen.hidden_turns:
+            await self.watch.load_older()
+        async with self._rendering:
+            self.screen.reveal_more()
+        self.watch.notify()
+
+    async def toggle(self, key: str) -> None:
+        async with self._rendering:
+            self.screen.toggle(key)
+            found = self.screen.subtask(key)
+        self.watch.notify()
+        if found and found[0].run_id:
+            turn, call = found
+            steps = await (await self.watch.connect()).subtask_steps(self.watch.thread_id, turn.run_id, call.id)
+            async with self._rendering:
+                self.screen.add_steps(turn, key, steps)
+            self.watch.notify()
+
+    async def block_source(self, row_key: str, block: int) -> str:
+        async with self._rendering:
+            return await asyncio.to_thread(self.screen.block_source, row_key, block)
+
+    async def _render(self) -> list[Op]:
+        async with self._rendering:
+            turns = self.watch.turns
+            chars = _streamed_chars(turns[-1]) if turns else 0
+            is_small = self.screen.is_current(turns) and abs(chars - self._rendered_chars) < INLINE_CHARS
+            self._rendered_chars = chars
+            if is_small or not turns:
+                ops = self.screen.update(turns)
+            else:
+                ops = await asyncio.to_thread(self.screen.update, turns)
+        if self._needs_reset:
+            self._needs_reset = False
+            return [reset(self.watch.thread_id, self.screen.rows)]
+        return ops
+
+
+def _streamed_chars(turn: Turn) -> int:
+    last = turn.last_reply
+    return sum(map(len, last.text + last.reasoning)) if last else 0

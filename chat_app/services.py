@@ -1,0 +1,66 @@
+"""The long-lived parts of the process, built from the settings."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+
+from chat_app.bridge.connection import Connection
+from chat_app.bridge.http import new_client
+from chat_app.bridge.redaction import Redactor
+from chat_app.runs.claims import Claims
+from chat_app.runs.database import Database, DatabaseError
+from chat_app.runs.dispatch import Dispatcher
+from chat_app.runs.follower import Workplace
+from chat_app.runs.hub import Hub
+from chat_app.runs.log import RunLog
+from chat_app.settings import get_settings
+
+UPKEEP_SECONDS = 3600
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Services:
+    connection: Connection
+    database: Database
+    hub: Hub
+    dispatcher: Dispatcher
+
+
+@cache
+def get_services() -> Services:
+    settings = get_settings()
+    api_key = settings.backend_api_key.get_secret_value() if settings.backend_api_key else ""
+    connection = Connection(new_client(settings.backend or "", api_key), Redactor([*settings.redact, api_key]))
+    database = Database(settings.database_url, settings.data_dir)
+    hub = Hub(Workplace(RunLog(database), Claims(database)))
+    return Services(connection, database, hub, Dispatcher(hub))
+
+
+@asynccontextmanager
+async def running() -> AsyncIterator[None]:
+    services = get_services()
+    tasks = [asyncio.create_task(services.hub.log.keep_writing()), asyncio.create_task(_upkeep(services.hub.log))]
+    try:
+        yield
+    finally:
+        await services.hub.close()
+        for task in tasks:
+            task.cancel()
+        await services.connection.client.aclose()
+
+
+async def _upkeep(log: RunLog) -> None:
+    """Its first pass also brings the schema up to date before anyone waits for that."""
+    days = get_settings().retention_days
+    while True:
+        try:
+            await log.delete_before(time.time() - days * 86400 if days else 0)
+        except DatabaseError as error:
+            logger.error("The run log cannot be used: %s", error)
+        await asyncio.sleep(UPKEEP_SECONDS)
