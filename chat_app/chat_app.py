@@ -1,0 +1,42 @@
+"""The Reflex app: its page, its tasks and its styles."""
+
+import logging
+from pathlib import Path
+
+import reflex as rx
+
+from chat_app import services
+from chat_app.components.page import page
+from chat_app.state.live import Live
+from chat_app.state.options import Options
+from chat_app.state.sidebar import Sidebar
+from chat_app.web.app import wrap
+
+logger = logging.getLogger(__name__)
+
+
+def log_failure(exception: Exception) -> None:
+    logger.error("An event handler failed", exc_info=exception)
+
+
+def stylesheets() -> list[str]:
+    """Every sheet in assets/, the design tokens first."""
+    names = sorted(sheet.name for sheet in Path("assets").glob("*.css"))
+    return [f"/{name}" for name in sorted(names, key=lambda name: name != "base.css")]
+
+
+app = rx.App(
+    api_transformer=wrap,
+    toaster=None,
+    app_wraps={},
+    reset_style=False,
+    backend_exception_handler=log_failure,
+    stylesheets=stylesheets(),
+    head_components=[rx.el.link(rel="icon", href=rx.asset("favicon.svg"))],
+    html_lang="en",
+)
+app.register_lifespan_task(services.running)
+# One route for `/` and `/chat/<id>`, so that the page stays mounted, with its focus and scroll, between chats.
+app.add_page(
+    page, route="/[[section]]/[[item]]", title="Threadfold", on_load=[Live.open, Options.load, Sidebar.keep_current]
+)

@@ -1,0 +1,33 @@
+"""What the page says about itself: lost connections, passing errors, and outcomes for screen readers."""
+
+import reflex as rx
+
+from chat_app.components.browser import Briefly, CopyOnChange, WhileDisconnected
+from chat_app.components.parts import icon, when
+from chat_app.components.text import t
+from chat_app.state.chat import NOT_LOGGED, Chat
+from chat_app.state.clipboard import Clipboard
+from chat_app.state.notices import Notice
+from chat_app.state.options import Options
+
+
+def banners() -> rx.Component:
+    problem = rx.cond(Chat.problem, Chat.problem, Options.problem)
+    return rx.fragment(
+        rx.el.div(
+            WhileDisconnected.create(
+                _banner(t("Reconnecting… A run in progress goes on, and this page will catch up."))
+            ),
+            when(problem, _banner(t(problem), " ", t("Trying again…"))),
+            when(Chat.log_trouble, _banner(t(NOT_LOGGED), " ", Chat.log_trouble)),
+            Briefly.create(_banner(t(Notice.text)), number=Notice.number),
+            role="status",
+            class_name="banners",
+        ),
+        rx.el.div(t(Chat.outcome), role="status", class_name="visually-hidden", data_outcome=""),
+        CopyOnChange.create(text=Clipboard.text),
+    )
+
+
+def _banner(*words: object) -> rx.Component:
+    return rx.el.p(icon("alert"), rx.el.span(*words), class_name="banner")

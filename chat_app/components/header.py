@@ -1,0 +1,17 @@
+"""The bar above the transcript."""
+
+import reflex as rx
+
+from chat_app.components.parts import when
+from chat_app.components.text import t
+from chat_app.state.chat import Chat
+from chat_app.state.options import Options
+
+
+def header() -> rx.Component:
+    return rx.el.header(
+        rx.el.h1(rx.cond(Chat.title, Chat.title, t("New chat"))),
+        when(Options.demo, rx.el.span(t("Demo"), class_name="badge")),
+        rx.el.span(when(Chat.tokens, rx.el.span(t("{count} tokens", count=Chat.tokens))), class_name="facts"),
+        class_name="header",
+    )

@@ -1,0 +1,16 @@
+"""Links the JavaScript in this folder into the build. All of it, since the files import one another."""
+
+from pathlib import Path
+
+import reflex as rx
+
+_PATHS = {file.name: rx.asset(file.name, shared=True).importable_path for file in Path(__file__).parent.glob("*.js*")}
+
+
+def module(file: str) -> str:
+    return _PATHS[file]
+
+
+def imported(file: str, name: str) -> rx.vars.FunctionVar:
+    """A function that one of the files exports."""
+    return rx.vars.FunctionStringVar.create(name, _var_data=rx.vars.VarData(imports={module(file): [name]}))

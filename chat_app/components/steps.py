@@ -1,0 +1,47 @@
+"""The steps of a processing group."""
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from chat_app.components.parts import icon, outside_link, status_mark, when
+from chat_app.components.text import t
+from chat_app.render.rows import Detail, Step, StepRow
+from chat_app.state.live import Live
+
+
+@rx.memo
+def step_line(step: ObjectVar[Step]) -> rx.Component:
+    return rx.el.div(
+        rx.el.button(
+            icon(step.icon),
+            rx.el.span(t(step.label), class_name="step-label"),
+            rx.el.span(step.target, class_name="step-target"),
+            status_mark(step.status),
+            when(step.openable, icon("chevron")),
+            class_name="step-line",
+            aria_expanded=step.open,
+            disabled=~step.openable,
+            on_click=Live.toggle(step.key),
+        ),
+        when(step.error & ~step.open, rx.el.p(step.error, class_name="step-error")),
+        when(
+            step.links.length() > 0,
+            rx.el.div(
+                rx.foreach(step.links, lambda link: outside_link(link.title, href=link.url)), class_name="step-links"
+            ),
+        ),
+        when(step.open, rx.el.dl(rx.foreach(step.details, _detail), class_name="step-details")),
+        class_name="step",
+        data_status=step.status,
+    )
+
+
+def step_view(row: ObjectVar[StepRow]) -> rx.Component:
+    return step_line(step=row.step)
+
+
+def _detail(detail: ObjectVar[Detail]) -> rx.Component:
+    return rx.fragment(
+        rx.el.dt(t(detail.name)),
+        rx.el.dd(rx.el.pre(detail.text, tab_index=0), when(detail.cut, rx.el.small(t("Only the start is shown.")))),
+    )

@@ -1,0 +1,58 @@
+"""A subagent's card."""
+
+import reflex as rx
+from reflex.vars import ObjectVar
+
+from chat_app.components.browser import Elapsed
+from chat_app.components.messages import markup
+from chat_app.components.parts import STATUS_WORDS, icon, when, word_for
+from chat_app.components.steps import step_line
+from chat_app.components.text import t
+from chat_app.render.rows import Step, SubtaskLine, SubtaskRow
+from chat_app.state.live import Live
+
+
+@rx.memo
+def subtask_view(row: ObjectVar[SubtaskRow]) -> rx.Component:
+    return rx.el.div(
+        rx.el.button(
+            icon(f"status s-{row.status}"),
+            rx.el.span(rx.cond(row.title, row.title, t("Subtask")), class_name="subtask-title"),
+            rx.el.span(
+                rx.el.span(word_for(row.status, STATUS_WORDS)),
+                when(row.model, rx.el.span(row.model)),
+                when(row.tokens, rx.el.span(t("{count} tokens", count=row.tokens))),
+                rx.cond(
+                    row.started_at,
+                    Elapsed.create(since=row.started_at),
+                    when(row.duration, rx.el.span(row.duration)),
+                ),
+                class_name="facts",
+            ),
+            icon("chevron"),
+            when(~row.open, rx.el.span(row.current, class_name="subtask-current")),
+            class_name="subtask-head",
+            aria_expanded=row.open,
+            on_click=Live.toggle(row.key),
+        ),
+        when(row.open, _body(row)),
+        class_name="card subtask",
+        data_status=row.status,
+    )
+
+
+def _body(row: ObjectVar[SubtaskRow]) -> rx.Component:
+    return rx.el.div(
+        when(row.prompt, rx.el.p(t("Prompt"), class_name="caption"), rx.el.p(row.prompt, class_name="subtask-text")),
+        when(row.lines.length() > 0, rx.el.p(t("Steps"), class_name="caption"), rx.foreach(row.lines, _line)),
+        when(
+            row.blocks.length() > 0,
+            rx.el.p(t("Result"), class_name="caption"),
+            markup(row.blocks, class_name="md-start"),
+        ),
+        class_name="subtask-body",
+    )
+
+
+def _line(line: ObjectVar[SubtaskLine]) -> rx.Component:
+    return rx.cond(line.text, rx.el.p(line.text, class_name="subtask-text"), step_line(step=line.step.to(Step)))

@@ -1,0 +1,1 @@
+"""Reflex state classes. Every event handler is made with `access.handler`."""

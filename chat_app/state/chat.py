@@ -1,0 +1,65 @@
+"""All that the page shows of the open thread besides its rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import reflex as rx
+
+from chat_app.bridge.errors import NotFound
+from chat_app.render import units
+from chat_app.runs.viewer import Viewer
+from chat_app.services import get_services
+
+OUTCOMES = {
+    "succeeded": "The answer is ready.",
+    "waiting": "The agent is waiting for you.",
+    "stopped": "The run was stopped.",
+    "failed": "The run failed.",
+}
+NOT_LOGGED = "This chat goes on, but the run log cannot be written, so stopped answers will not be kept. Cause:"
+
+
+@dataclass(frozen=True)
+class TodoItem:
+    text: str
+    status: str
+
+
+class Chat(rx.State):
+    thread: rx.Field[str] = rx.field("")
+    phase: rx.Field[str] = rx.field("")  # new, loading, ready or missing
+    title: rx.Field[str] = rx.field("")
+    status: rx.Field[str] = rx.field("")  # the last turn's
+    has_older: rx.Field[bool] = rx.field(False)
+    tokens: rx.Field[str] = rx.field("")
+    context_percent: rx.Field[int] = rx.field(-1)
+    todos: rx.Field[tuple[TodoItem, ...]] = rx.field(())
+    todos_done: rx.Field[int] = rx.field(0)
+    todo_now: rx.Field[str] = rx.field("")
+    problem: rx.Field[str] = rx.field("")
+    log_trouble: rx.Field[str] = rx.field("")
+    outcome: rx.Field[str] = rx.field("")  # of a run that ended while this page watched; read out once
+    run_hint: str = rx.SessionStorage("", name="threadfold:run")
+
+
+def describe(viewer: Viewer) -> dict[str, Any]:
+    watch = viewer.watch
+    last, values = watch.turns[-1] if watch.turns else None, watch.values
+    missing = isinstance(watch.problem, NotFound)
+    todos = tuple(TodoItem(todo.text, todo.status) for todo in values.todos or ())
+    percent = watch.usage.context_percent
+    return {
+        "thread": watch.thread_id,
+        "phase": "new" if not watch.thread_id else "missing" if missing else "ready" if watch.loaded else "loading",
+        "title": values.title or "",
+        "status": last.status if last else "",
+        "has_older": viewer.has_older,
+        "tokens": units.count(watch.usage.usage.total) if watch.usage.usage.total else "",
+        "context_percent": -1 if percent is None else round(percent),
+        "todos": todos,
+        "todos_done": sum(todo.status == "completed" for todo in todos),
+        "todo_now": next((todo.text for todo in todos if todo.status == "in_progress"), ""),
+        "problem": str(watch.problem) if watch.problem and not missing else "",
+        "log_trouble": get_services().hub.log.trouble,
+        "run_hint": f"{watch.thread_id}/{last.run_id}" if last and last.active else "",
+    }
