@@ -17,6 +17,7 @@ from chat_app.web.frontend import BASE_PLACEHOLDER
 # Apart from the .web folder of `reflex run`, so that neither disturbs the other.
 WORK = ROOT / "build" / "web"
 CLIENT = WORK / "build" / "client" / BASE_PLACEHOLDER.strip("/")
+LOCK = ROOT / "reflex.lock"
 STAMP = BUILT_FRONTEND / "sources.sha256"
 
 
@@ -62,7 +63,7 @@ def files_under(*folders: Path) -> list[Path]:
 
 def _sources() -> list[Path]:
     generated = {"__pycache__", BUILT_FRONTEND.name, "external"}
-    files = [ROOT / "rxconfig.py", ROOT / "requirements.txt", *files_under(PACKAGE, ROOT / "assets")]
+    files = [ROOT / "rxconfig.py", ROOT / "requirements.txt", *files_under(PACKAGE, ROOT / "assets", LOCK)]
     return [file for file in files if generated.isdisjoint(file.relative_to(ROOT).parts)]
 
 

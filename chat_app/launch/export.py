@@ -3,6 +3,7 @@
 `build` runs this in a process of its own, because compiling changes the classes that serving uses.
 """
 
+import json
 import re
 import shutil
 
@@ -10,7 +11,7 @@ from reflex import constants
 from reflex.environment import environment
 from reflex.utils import build, prerequisites
 
-from chat_app.launch.build import CLIENT, WORK, digest, files_under
+from chat_app.launch.build import CLIENT, LOCK, WORK, digest, files_under
 from chat_app.launch.paths import PACKAGE
 from chat_app.web.frontend import BASE_PLACEHOLDER
 
@@ -27,11 +28,18 @@ def export() -> None:
     shutil.rmtree(WORK / "public", ignore_errors=True)
     prerequisites.get_compiled_app(prerender_routes=False)
     build.set_env_json()
+    _format_package_list()
     inputs = _digest_inputs()
     if not (STAMP.exists() and STAMP.read_text() == inputs):
         build.build()
         _preload_routes()
         STAMP.write_text(inputs)
+
+
+def _format_package_list() -> None:
+    """Reflex and bun lay this file out differently, which would show as a change after a build."""
+    file = LOCK / "package.json"
+    file.write_text(json.dumps(json.loads(file.read_bytes()), indent=2, sort_keys=True) + "\n", encoding="utf-8")
 
 
 def _digest_inputs() -> str:

@@ -102,7 +102,7 @@ def _load_app() -> ASGIApp:
     gc.disable()
     # Reflex runs the rxconfig.py of the current folder, which must be ours and not one that the user stands in.
     with contextlib.chdir(Path(__file__).parent):
-        from chat_app.chat_app import app  # pyright: ignore[reportMissingImports]
+        from chat_app.chat_app import app
         from chat_app.web.app import wrap
         from chat_app.web.frontend import Frontend
 

@@ -22,7 +22,7 @@ def checkout(tmp_path, monkeypatch):
         return subprocess.CompletedProcess(command, int(css == "broken"), stdout="what the bundler said")
 
     built = package / "_frontend"
-    folders = {"ROOT": tmp_path, "PACKAGE": package, "WORK": work, "CLIENT": work / "client"}
+    folders = {"ROOT": tmp_path, "PACKAGE": package, "WORK": work, "CLIENT": work / "client", "LOCK": tmp_path / "lock"}
     for name, path in (folders | {"BUILT_FRONTEND": built, "STAMP": built / "stamp"}).items():
         monkeypatch.setattr(build, name, path)
     monkeypatch.setattr(subprocess, "run", export)

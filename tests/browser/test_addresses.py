@@ -1,0 +1,48 @@
+"""One build, at every kind of address."""
+
+import ssl
+import subprocess
+
+import pytest
+
+from tests.support.servers import free_port, wait_until
+
+
+@pytest.fixture
+def tls(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
+
+
+def open_and_hydrate(page, url):
+    """Returns the address of the socket over which the server sent state."""
+    sockets, refused = [], []
+    page.on("console", lambda message: "Content Security Policy" in message.text and refused.append(message.text))
+    page.on("response", lambda response: response.ok or "favicon" in response.url or refused.append(response.url))
+    page.on("websocket", lambda ws: ws.on("framereceived", lambda frame: '"delta"' in frame and sockets.append(ws.url)))
+    page.goto(url, wait_until="commit")
+    page.locator("textarea").wait_for()
+    wait_until(lambda: page.evaluate("true") and sockets, "state to arrive", timeout=15)
+    assert refused == []
+    return sockets[0].partition("?")[0]
+
+
+def test_the_page_connects_to_the_port_it_came_from(start_threadfold, start_relay, page):
+    relay = start_relay(start_threadfold(f"http://127.0.0.1:{free_port()}").port)
+    assert open_and_hydrate(page, f"{relay.url}/chat/some-thread") == f"ws://127.0.0.1:{relay.port}/_event/"
+
+
+def test_the_same_build_works_behind_tls_under_a_sub_path(start_threadfold, start_relay, new_page, tls):
+    port = free_port()
+    relay = start_relay(port, tls=tls)
+    public = f"https://localhost:{relay.port}/agents"
+    server = start_threadfold(f"http://127.0.0.1:{free_port()}", port=port, env={"THREADFOLD_PUBLIC_URL": public})
+
+    for path in ("", "/chat/some-thread"):
+        socket = open_and_hydrate(new_page(ignore_https_errors=True), public + path)
+        assert socket == f"wss://localhost:{relay.port}/agents/_event/"
+    assert open_and_hydrate(new_page(), server.url) == f"ws://127.0.0.1:{port}/agents/_event/"
