@@ -3,6 +3,7 @@
 import reflex as rx
 
 from chat_app.components.browser import Briefly, CopyOnChange, WhileDisconnected
+from chat_app.components.js import address
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
 from chat_app.state.chat import NOT_LOGGED, Chat
@@ -25,7 +26,7 @@ def banners() -> rx.Component:
             class_name="banners",
         ),
         rx.el.div(t(Chat.outcome), role="status", class_name="visually-hidden", data_outcome=""),
-        CopyOnChange.create(text=Clipboard.text),
+        CopyOnChange.create(source=address(Clipboard, "text")),
     )
 
 

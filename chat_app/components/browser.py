@@ -11,7 +11,7 @@ from chat_app.components.js import module
 class PatchFeed(rx.Component):
     library, tag = module("list.jsx"), "PatchFeed"
     name: rx.Var[str]
-    patch: rx.Var[Any]
+    source: rx.Var[Any]
     on_confirm: rx.EventHandler[passthrough_event_spec(int)]
     on_lost: rx.EventHandler[no_args_event_spec]
 
@@ -41,7 +41,7 @@ class ComposerForm(rx.Component):
     pending_row: rx.Var[Any]
     limit: rx.Var[int]
     too_long: rx.Var[str]
-    receipt: rx.Var[Any]
+    receipts: rx.Var[Any]
     on_send: rx.EventHandler[passthrough_event_spec(dict[str, Any])]
 
 
@@ -61,4 +61,4 @@ class Briefly(rx.Component):
 
 class CopyOnChange(rx.Component):
     library, tag = module("widgets.jsx"), "CopyOnChange"
-    text: rx.Var[str]
+    source: rx.Var[Any]

@@ -5,6 +5,7 @@ import dataclasses
 import reflex as rx
 
 from chat_app.components.browser import ComposerForm
+from chat_app.components.js import address
 from chat_app.components.parts import TRANSCRIPT, icon_button, supported, when
 from chat_app.components.text import t
 from chat_app.components.todos import todos
@@ -37,7 +38,7 @@ def composer() -> rx.Component:
                 "This message is over the limit of {limit} KB. Shorten it, or attach it as a file.",
                 limit=Options.max_message_bytes // 1000,
             ),
-            receipt=Composer.receipt,
+            receipts=address(Composer, "receipt"),
             on_send=Composer.send,
             class_name="composer",
         ),

@@ -2,6 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { draftOf, newId, outbox, setDraft, setOutbox, threadFor } from "./drafts.js";
 import { storeOf } from "./store.js";
+import { useEveryValue } from "./vars.js";
 
 export function useThread() {
   return useLocation().pathname.match(/^\/chat\/([^/]+)/)?.[1] ?? "";
@@ -23,9 +24,9 @@ export function compose(text, send) {
 
 /**
  * The form around the composer's textarea, which is uncontrolled so that no keystroke waits for the server.
- * A sent message shows at once as a copy of `pendingRow`, and is kept until the server's `receipt` for it.
+ * A sent message shows at once as a copy of `pendingRow`, and is kept until the server's receipt for it.
  */
-export function ComposerForm({ list, pendingRow, limit, tooLong, receipt, onSend, className, children }) {
+export function ComposerForm({ list, pendingRow, limit, tooLong, receipts, onSend, className, children }) {
   const thread = useThread();
   const navigate = useNavigate();
   const form = useRef(null);
@@ -62,7 +63,7 @@ export function ComposerForm({ list, pendingRow, limit, tooLong, receipt, onSend
     });
   }, []);
 
-  useEffect(() => {
+  useEveryValue(receipts, (receipt) => {
     const message = outbox().find(({ id }) => id === receipt.id);
     if (!message) return;
     setOutbox(outbox().filter((each) => each !== message));
@@ -85,7 +86,7 @@ export function ComposerForm({ list, pendingRow, limit, tooLong, receipt, onSend
       }
     }
     form.current.dispatchEvent(new CustomEvent("receipt", { detail: { message, error: receipt.error } }));
-  }, [receipt]);
+  });
 
   function onSubmit(event) {
     event.preventDefault();

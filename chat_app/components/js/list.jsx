@@ -1,17 +1,25 @@
 import { memo, useCallback, useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { Virtualizer } from "virtua";
 import { storeOf } from "./store.js";
+import { useEveryValue } from "./vars.js";
 
 const CONFIRM_EVERY = 32;
 const NEAR_END_PX = 24;
 
+// virtua mounts rows while it measures others. The browser reports that as an error, and measures them a frame later.
+globalThis.addEventListener?.(
+  "error",
+  (event) => event.message?.startsWith("ResizeObserver loop") && event.stopImmediatePropagation(),
+  { capture: true },
+);
+
 /** Applies patches to a store. It draws nothing, so a patch re-renders only the rows that it changes. */
-export function PatchFeed({ name, patch, onConfirm, onLost }) {
-  useLayoutEffect(() => {
-    if (!patch?.length) return;
+export function PatchFeed({ name, source, onConfirm, onLost }) {
+  useEveryValue(source, (patch) => {
+    if (!patch.length) return;
     if (!storeOf(name).apply(patch)) onLost();
     else if (patch[0] % CONFIRM_EVERY === 0) onConfirm(patch[0]);
-  }, [patch]);
+  });
   return null;
 }
 

@@ -1,6 +1,7 @@
 import { useContext, useEffect, useState, useSyncExternalStore } from "react";
 import { EventLoopContext } from "$/utils/context-registry";
 import { copyText } from "./markup.jsx";
+import { useEveryValue } from "./vars.js";
 
 /** The time since `since` (epoch seconds), counting on. */
 export function Elapsed({ since }) {
@@ -38,7 +39,7 @@ export function Briefly({ number, children }) {
   return number && number !== seen ? <div onClick={() => setSeen(number)}>{children}</div> : null;
 }
 
-export function CopyOnChange({ text }) {
-  useEffect(() => void (text && copyText(text)), [text]);
+export function CopyOnChange({ source }) {
+  useEveryValue(source, (text) => text && copyText(text));
   return null;
 }
