@@ -17,6 +17,7 @@ from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
 from chat_app.runs.log import RunLog
+from chat_app.runs.search import index_run
 from chat_app.settings import get_settings
 
 UPKEEP_SECONDS = 3600
@@ -38,7 +39,7 @@ def get_services() -> Services:
     api_key = settings.backend_api_key.get_secret_value() if settings.backend_api_key else ""
     connection = Connection(new_client(settings.backend or "", api_key), Redactor([*settings.redact, api_key]))
     database = Database(settings.database_url, settings.data_dir)
-    hub = Hub(Workplace(RunLog(database), Claims(database)))
+    hub = Hub(Workplace(RunLog(database, on_settled=[index_run]), Claims(database)))
     return Services(connection, database, hub, Dispatcher(hub))
 
 

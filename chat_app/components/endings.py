@@ -4,6 +4,8 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.browser import Elapsed
+from chat_app.components.inspector import inspect_button
+from chat_app.components.panel import changes_button
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
 from chat_app.render.rows import FooterRow, NoticeRow
@@ -34,4 +36,8 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")
-    return rx.el.div(rx.cond(is_going, going, facts), class_name="turn-footer", data_status=row.status)
+    return rx.el.div(
+        rx.cond(is_going, going, rx.fragment(inspect_button(row), changes_button(row), facts)),
+        class_name="turn-footer",
+        data_status=row.status,
+    )

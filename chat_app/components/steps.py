@@ -3,6 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.panel import preview_button
 from chat_app.components.parts import icon, outside_link, status_mark, when
 from chat_app.components.text import t
 from chat_app.render.rows import Detail, Step, StepRow
@@ -23,6 +24,7 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
             disabled=~step.openable,
             on_click=Live.toggle(step.key),
         ),
+        when(step.file, preview_button(step)),
         when(step.error & ~step.open, rx.el.p(step.error, class_name="step-error")),
         when(
             step.links.length() > 0,

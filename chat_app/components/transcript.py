@@ -5,6 +5,7 @@ from collections.abc import Callable
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.approvals import approval_view
 from chat_app.components.browser import PatchFeed, RowList
 from chat_app.components.endings import footer_view, notice_view
 from chat_app.components.files import files_view
@@ -18,6 +19,7 @@ from chat_app.components.subtasks import subtask_view
 from chat_app.components.text import t
 from chat_app.components.welcome import placeholder
 from chat_app.render import rows
+from chat_app.render.approvals import ApprovalRow
 from chat_app.state.chat import Chat
 from chat_app.state.live import Live
 
@@ -30,6 +32,7 @@ VIEWS: dict[str, tuple[type[rows.Row], Callable[..., rx.Component]]] = {
     "subtask": (rows.SubtaskRow, subtask_view),
     "files": (rows.FilesRow, files_view),
     "question": (rows.QuestionRow, question_view),
+    "approval": (ApprovalRow, approval_view),
     "notice": (rows.NoticeRow, notice_view),
     "footer": (rows.FooterRow, footer_view),
 }

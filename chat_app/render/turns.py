@@ -6,6 +6,7 @@ from chat_app.fold.messages import Call, Prompt, Reply, SubtaskStep
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.turn import Turn, has_text
 from chat_app.render import units
+from chat_app.render.approvals import approval_rows
 from chat_app.render.cards import question_row, subtask_row
 from chat_app.render.endings import ending_rows
 from chat_app.render.files import FileUrls
@@ -60,7 +61,12 @@ class TurnRows:
                 made = self._prompt(message) if isinstance(message, Prompt) else self._reply(message, message is answer)
                 cached = self._by_message[key] = (message, made)
             rows += cached[1]
-        self.rows = [*rows, *self._orphans(), *ending_rows(turn, setting.last)]
+        self.rows = [
+            *rows,
+            *self._orphans(),
+            *approval_rows(turn, setting.next_prompt, setting.last),
+            *ending_rows(turn, setting.last),
+        ]
         return self.rows
 
     def _forget_changed_subtasks(self, was: Turn, turn: Turn) -> None:

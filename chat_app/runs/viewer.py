@@ -104,7 +104,8 @@ class Viewer:
                 ops = await asyncio.to_thread(self.screen.update, turns)
         if self._needs_reset:
             self._needs_reset = False
-            return [reset(self.watch.thread_id, self.screen.rows)]
+            # The time keeps a reset from equalling the last one, which the browser would not be told of.
+            return [(*reset(self.watch.thread_id, self.screen.rows), time.time())]
         return ops
 
 

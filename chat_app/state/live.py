@@ -1,6 +1,9 @@
 """The open thread: the background task that folds, renders and pushes, and the handlers of its rows."""
 
 import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 import reflex as rx
@@ -15,6 +18,17 @@ from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.chat import OUTCOMES, Chat, describe
+
+Companion = Callable[[rx.State, Viewer], Awaitable[None]]
+
+logger = logging.getLogger(__name__)
+_companions: list[Companion] = []
+
+
+def companion(task: Companion) -> Companion:
+    """Run `task` beside the open thread (or the new chat), for as long as it is open."""
+    _companions.append(task)
+    return task
 
 
 class Live(rx.State):
@@ -36,17 +50,21 @@ class Live(rx.State):
             async with asyncio.TaskGroup() as tasks:
                 if thread_id:
                     tasks.create_task(watch.keep_current(run_hint if hinted_thread == thread_id else ""))
+                for task in _companions:
+                    tasks.create_task(_accompany(task, self, viewer))
                 await _push(self, viewer)
         finally:
             viewer.close()
 
     @handler
     async def confirm(self, seq: int) -> None:
-        (await viewer_of(self)).confirm(seq)
+        with suppress(NotFound):
+            (await viewer_of(self)).confirm(seq)
 
     @handler
     async def resend(self) -> None:
-        (await viewer_of(self)).resend()
+        with suppress(NotFound):  # the next viewer begins with a reset anyway
+            (await viewer_of(self)).resend()
 
     @handler
     async def show_older(self) -> None:
@@ -71,6 +89,13 @@ async def viewer_of(state: rx.State) -> Viewer:
     if not viewer or viewer.closed or owner != user.id:
         raise NotFound("This chat is not open any more. Reload the page.", 404)
     return viewer
+
+
+async def _accompany(task: Companion, live: Live, viewer: Viewer) -> None:
+    try:
+        await task(live, viewer)
+    except Exception:
+        logger.exception("A part of the page failed; the conversation goes on")
 
 
 async def _push(live: Live, viewer: Viewer) -> None:

@@ -6,6 +6,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chat_app.settings import get_settings
+from chat_app.web import exports, files, reading, run_exports, uploads
 from chat_app.web.guard import Guard
 from chat_app.web.headers import SecurityHeaders, content_policy
 
@@ -17,6 +18,11 @@ async def health(request: Request) -> PlainTextResponse:
 # Paths here leave out the base path.
 ROUTES: list[Route | Mount] = [
     Route("/healthz", health),
+    *files.ROUTES,
+    *uploads.ROUTES,
+    *exports.ROUTES,
+    *reading.ROUTES,
+    *run_exports.ROUTES,
 ]
 
 

@@ -5,6 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from chat_app.settings import is_loopback
 from tests.support.chromium import find_chromium
+from tests.support.gateway import Gateway
+from tests.support.servers import Threadfold
 
 TIMEOUT_MS = 15_000
 
@@ -53,3 +55,25 @@ def new_page(browser, page_problems):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture(scope="session")
+def _served():
+    with Gateway() as gateway, Threadfold(gateway.url) as server:
+        yield gateway, server
+
+
+@pytest.fixture
+def gateway(_served):
+    """The stand-in backend of `server`, empty at the start of each test."""
+    yield _served[0]
+    _served[0].reset()
+
+
+@pytest.fixture
+def server(_served, gateway):
+    """One server for all tests that need no settings of their own. A test fails if it logs a traceback."""
+    server = _served[1]
+    before = len(server.log)
+    yield server
+    assert "Traceback" not in server.log[before:]

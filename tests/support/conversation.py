@@ -66,7 +66,11 @@ class Thread:
     def page(self, before=None, limit=50):
         rows = [row for row in self.rows if before is None or row["seq"] < before]
         has_more = len(rows) > limit
-        return {"data": rows[-limit:], "has_more": has_more, "next_before_seq": rows[-limit]["seq"] if has_more else None}
+        return {
+            "data": rows[-limit:],
+            "has_more": has_more,
+            "next_before_seq": rows[-limit]["seq"] if has_more else None,
+        }
 
     def start(self, body, window=256):
         run = Run(self, body, window)
@@ -177,4 +181,8 @@ class Run:
 
     def record(self):
         state = {"status": self.status, "stop_reason": self.stop_reason, "created_at": self.created_at}
-        return state | {"run_id": self.id, "metadata": self.body.get("metadata", {}), "kwargs": {"input": self.body["input"]}}
+        return state | {
+            "run_id": self.id,
+            "metadata": self.body.get("metadata", {}),
+            "kwargs": {"input": self.body["input"]},
+        }

@@ -106,10 +106,14 @@ class Gateway:
             case "GET", ["api", "features"]:
                 return {}
             case "POST", ["api", "threads"]:
-                return self.threads.setdefault(body["thread_id"], Thread(body["thread_id"], None, body["metadata"])).record()
+                return self.threads.setdefault(
+                    body["thread_id"], Thread(body["thread_id"], None, body["metadata"])
+                ).record()
             case "POST", ["api", "threads", "search"]:
                 found = [each for each in self.threads.values() if body["metadata"].items() <= each.metadata.items()]
-                found.sort(key=lambda each: (each.metadata.get("deerflow_pinned", False), each.updated_at), reverse=True)
+                found.sort(
+                    key=lambda each: (each.metadata.get("deerflow_pinned", False), each.updated_at), reverse=True
+                )
                 return [each.record() for each in found[body["offset"] :][: body["limit"]]]
             case _, ["api", "threads", thread_id, *rest] if thread_id in self.threads:
                 return self._route_thread(request, self.threads[thread_id], rest, body)
@@ -168,7 +172,11 @@ def _prepare(thread, body):
     length = at - (at > 0 and messages[at - 1]["id"] == prompt["id"])
     if "replacement_text" in body:
         prompt |= {"id": f"edited-{thread.last_seq}", "content": body["replacement_text"]}
-    return {"input": {"messages": [prompt]}, "checkpoint": {"length": length}, "metadata": {"regenerate_from_run_id": replaced}}
+    return {
+        "input": {"messages": [prompt]},
+        "checkpoint": {"length": length},
+        "metadata": {"regenerate_from_run_id": replaced},
+    }
 
 
 def _route_run(request, run, path):

@@ -50,8 +50,8 @@ export function ComposerForm({ list, pendingRow, limit, tooLong, receipts, onSen
 
   // A message may have gone into a dead socket. Each new connection begins with a reset, and the server drops repeats.
   useEffect(() => {
-    let { resets } = store.layout;
-    return store.subscribe(null, () => {
+    let resets = 0;
+    const sendAgain = () => {
       if (store.layout.resets === resets) return;
       resets = store.layout.resets;
       queueMicrotask(() =>
@@ -60,7 +60,9 @@ export function ComposerForm({ list, pendingRow, limit, tooLong, receipts, onSen
           onSend(message);
         }),
       );
-    });
+    };
+    sendAgain();
+    return store.subscribe(null, sendAgain);
   }, []);
 
   useEveryValue(receipts, (receipt) => {

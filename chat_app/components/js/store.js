@@ -1,5 +1,6 @@
 // Named lists of keyed rows, changed by the server's patches (see render/patches.py). They know no kind of row.
 
+const LOST = -1;
 const stores = new Map();
 
 export function storeOf(name) {
@@ -26,13 +27,12 @@ class Store {
     };
   }
 
-  /** Returns false if an earlier patch was missed. */
+  /** Returns false, once, if an earlier patch was missed. Only a reset is applied after that. */
   apply([seq, ...ops]) {
     if (ops[0][0] !== "r") {
-      // A reconnect repeats the last patch before the new reset comes.
-      if (this.seq === null || seq <= this.seq) return true;
-      if (seq !== this.seq + 1) {
-        this.seq = null;
+      if (this.seq === LOST) return true;
+      if (seq !== this.seq + 1 || this.seq === null) {
+        this.seq = LOST;
         return false;
       }
     }

@@ -2,7 +2,7 @@ import { useContext, useLayoutEffect, useRef } from "react";
 import { StateStoreContext } from "$/utils/context-registry";
 
 /**
- * Calls `onValue` with every value that a state var takes; `address` comes from `js.address`.
+ * Calls `onValue` with a state var's value and every later one; `address` comes from `js.address`.
  * As a prop, the var would skip values that arrive within one render.
  */
 export function useEveryValue([state, field], onValue) {
@@ -10,10 +10,12 @@ export function useEveryValue([state, field], onValue) {
   const latest = useRef(onValue);
   latest.current = onValue;
   useLayoutEffect(() => {
-    let last = store.getSnapshot(state)?.[field];
-    return store.subscribe(state, () => {
+    let last;
+    const deliver = () => {
       const value = store.getSnapshot(state)[field];
       if (value !== last) latest.current((last = value));
-    });
+    };
+    deliver();
+    return store.subscribe(state, deliver);
   }, [store, state, field]);
 }

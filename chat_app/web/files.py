@@ -1,0 +1,5 @@
+"""A thread's files."""
+
+from starlette.routing import Route
+
+ROUTES: list[Route] = []

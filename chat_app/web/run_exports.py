@@ -1,0 +1,5 @@
+"""A run as a file."""
+
+from starlette.routing import Route
+
+ROUTES: list[Route] = []

@@ -1,0 +1,5 @@
+"""Uploads."""
+
+from starlette.routing import Route
+
+ROUTES: list[Route] = []
