@@ -1,0 +1,1 @@
+"""The scripted model that plays when no real one is given."""
