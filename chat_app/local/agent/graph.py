@@ -13,7 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 from ..folder import OUTPUTS, UPLOADS, WORKSPACE
 from .context import RunContext
 from .file_tools import FILE_TOOLS, present_files
-from .middleware import ModelView, ToolResults
+from .middleware import ModelView, ToolResults, answer_malformed_calls
 from .questions import ask_clarification, wait_for_answer
 from .subtasks import task_tool
 
@@ -56,7 +56,7 @@ class Agent:
         summaries = SummarizationMiddleware(
             self.model, trigger=("tokens", budget * 3 // 4), keep=("tokens", budget // 4), trim_tokens_to_summarize=None
         )
-        middleware: list[Any] = [wait_for_answer, summaries, ModelView(), ToolResults()]
+        middleware: list[Any] = [wait_for_answer, summaries, ModelView(), answer_malformed_calls, ToolResults()]
         if plan:
             middleware.append(TodoListMiddleware())
         return create_agent(

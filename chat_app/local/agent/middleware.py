@@ -5,12 +5,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ModelRequest,
+    ModelResponse,
+    ToolCallRequest,
+    after_model,
+)
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langgraph.types import Command
 
 from ..folder import UPLOADS
-from ..wire import Refusal
+from ..wire import Json, Refusal
 from .context import RunContext
 from .file_tools import FILE_TOOLS, present_files
 
@@ -55,10 +62,30 @@ class ToolResults(AgentMiddleware[Any, RunContext]):
         except (Refusal, OSError, UnicodeError) as error:
             outcome = ToolMessage(f"Error: {_cause(error)}", tool_call_id=call["id"], status="error")
         for result in [outcome] if isinstance(outcome, ToolMessage) else (outcome.update or {})["messages"]:
-            result.id = result.id or str(uuid.uuid4())
-            result.name = call["name"]
-            result.additional_kwargs["deerflow_tool_meta"] = {"status": result.status}
+            _labelled(result, call["name"])
         return outcome
+
+
+@after_model(can_jump_to=["model"], name="MalformedCallMiddleware")
+async def answer_malformed_calls(state: AgentState, _runtime: Any) -> Json | None:
+    """Give the model one more try. LangChain alone would end the run, and put these results in the next turn."""
+    *earlier, reply = (message for message in state["messages"] if isinstance(message, AIMessage))
+    if not reply.invalid_tool_calls:
+        return None
+    text = "Error: The arguments were not valid JSON"
+    results = [
+        _labelled(ToolMessage(text, tool_call_id=call["id"] or "", status="error"), call["name"])
+        for call in reply.invalid_tool_calls
+    ]
+    again = not reply.tool_calls and not (earlier and earlier[-1].invalid_tool_calls)
+    return {"messages": results, "jump_to": "model"} if again else {"messages": results}
+
+
+def _labelled(result: ToolMessage, name: str | None) -> ToolMessage:
+    result.id = result.id or str(uuid.uuid4())
+    result.name = name
+    result.additional_kwargs["deerflow_tool_meta"] = {"status": result.status}
+    return result
 
 
 def _with_uploads(message: HumanMessage) -> HumanMessage:
