@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 STATE_MESSAGES = 200  # summarization keeps a real checkpoint bounded too
@@ -98,6 +99,7 @@ class Run:
         self.status, self.stop_reason = "running", None
         self.modes = body.get("stream_mode") or ["messages-tuple", "values", "updates", "custom"]
         self.frames = []
+        self.readable = None
         self.sends_end = True
         self.cancels = 0
         self.listeners = []  # one for each open stream
@@ -168,6 +170,14 @@ class Run:
     def answer(self, text):
         self.echo().say(text)
         self.finish()
+
+    @contextmanager
+    def held_back(self):
+        """What is published inside the block reaches readers all at once."""
+        self.readable = len(self.frames)
+        yield
+        self.readable = None
+        self._wake()
 
     def _wake(self):
         for listener in list(self.listeners):

@@ -202,7 +202,7 @@ async def _stream(run, last_event_id):
     try:
         while True:
             changed.clear()
-            is_over, end = run.status != "running", len(run.frames)
+            is_over, end = run.status != "running", run.readable or len(run.frames)
             if position < end - run.window:
                 yield run.gap()
                 return

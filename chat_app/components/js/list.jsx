@@ -39,9 +39,11 @@ const StoredRow = memo(function StoredRow({ store, id, View }) {
  */
 export function RowList({ name, view, label, follow, hasOlder, onReachStart, className, children }) {
   const store = storeOf(name);
-  const { keys, scope, prepended } = useStored(store, null, () => store.layout);
+  const { keys, scope } = useStored(store, null, () => store.layout);
   const scroller = useRef(null);
   const list = useRef(null);
+  // Asked to keep its place before it has measured itself, virtua waits for a scroll that never comes.
+  const prepended = usePrepended(keys) && list.current?.viewportSize > 0;
   const [away, toEnd, leave] = useFollowing(scroller, scope, follow);
   const kept = useKeptRows(scroller, keys);
   useReachStart(scroller, keys[0], hasOlder, onReachStart);
@@ -72,6 +74,13 @@ export function RowList({ name, view, label, follow, hasOlder, onReachStart, cla
       {children}
     </div>
   );
+}
+
+/** Whether rows have come in above those of the last render. Several patches can fall into one render. */
+function usePrepended(keys) {
+  const first = useRef(undefined);
+  useLayoutEffect(() => void (first.current = keys[0]), [keys]);
+  return first.current !== keys[0] && keys.includes(first.current);
 }
 
 function useFollowing(scroller, scope, enabled) {

@@ -15,7 +15,7 @@ class Store {
   pending = [];
   byKey = new Map();
   // What the list needs to draw itself. A new object whenever the keys change.
-  layout = { keys: [], scope: null, resets: 0, prepended: false };
+  layout = { keys: [], scope: null, resets: 0 };
   listeners = new Map();
 
   subscribe(key, listener) {
@@ -43,7 +43,7 @@ class Store {
         this.rows = rest[0];
         layout = { scope: index, resets: this.layout.resets + 1 };
       } else if (name === "i") {
-        layout = { ...layout, prepended: layout?.prepended || (index === 0 && this.rows.length > 0) };
+        layout = { ...layout };
         this.rows = this.rows.toSpliced(index, 0, ...rest[0]);
       } else if (name === "d") {
         layout = { ...layout };
@@ -71,7 +71,7 @@ class Store {
   }
 
   arrange(changes) {
-    const layout = { ...this.layout, prepended: false, ...changes };
+    const layout = { ...this.layout, ...changes };
     const keys = new Set(this.rows.map((row) => row.key));
     this.pending = this.pending.filter(({ row }) => !keys.has(row.key));
     const waiting = this.pending.filter(({ scopes }) => scopes.includes(layout.scope)).map(({ row }) => row);
