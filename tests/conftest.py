@@ -5,6 +5,8 @@ import pytest
 from tests.support.relay import Relay
 from tests.support.servers import Threadfold
 
+pytest_plugins = ["tests.support.postgres"]
+
 
 def pytest_collection_modifyitems(items):
     """Browser tests go last: Playwright keeps an event loop running, and async tests could not start theirs."""
