@@ -1,0 +1,175 @@
+"""The server below its pages (backend, dispatcher, hub, log and watches) on an in-process transport."""
+
+import asyncio
+import atexit
+import functools
+import math
+import shutil
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from chat_app.bridge.backend import RunRequest
+from chat_app.bridge.connection import Connection
+from chat_app.bridge.http import ANYONE, new_client
+from chat_app.bridge.redaction import Redactor
+from chat_app.fold.messages import Prompt
+from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
+from chat_app.fold.text import whole
+from chat_app.render.files import FileUrls
+from chat_app.render.screen import Screen
+from chat_app.render.turns import Look
+from chat_app.runs.claims import Claims
+from chat_app.runs.database import Database
+from chat_app.runs.dispatch import Dispatcher
+from chat_app.runs.follower import Workplace
+from chat_app.runs.hub import Hub
+from chat_app.runs.log import RunLog
+from chat_app.runs.schema import batches, runs
+from chat_app.runs.watch import Watch
+from tests.support.clock import idle, until
+
+
+@functools.cache
+def scratch_database():
+    """Migrating takes longer than most tests, so they share one database and leave it empty."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return Database(None, Path(folder))
+
+
+class Stack:
+    def __init__(self, transport, database=None, secrets=()):
+        self.connection = Connection(new_client("http://backend.test", transport=transport), Redactor(secrets))
+        self.database = database or scratch_database()
+
+    async def __aenter__(self):
+        self._start()
+        return self
+
+    async def __aexit__(self, *_):
+        await self._kill()
+        if self.database is scratch_database():
+            await self.log.delete_before(math.inf)
+
+    def _start(self):
+        self.log = RunLog(self.database)
+        self.hub = Hub(Workplace(self.log, Claims(self.database)))
+        self.dispatcher = Dispatcher(self.hub)
+        self._tasks = {None: asyncio.create_task(self.log.keep_writing())}
+
+    async def _kill(self):
+        await asyncio.sleep(0)
+        sends = [sending.task for sending in self.dispatcher._sending.values()]
+        tasks = [*self._tasks.values(), *sends, *(run.task for run in self.hub.live.values())]
+        for task in tasks:
+            task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    async def restart(self, log="full"):
+        """The log is left "full", "partial" (killed with a batch unwritten) or "absent". Open tabs are gone."""
+        if log == "full":
+            await self.log.flush()
+        await self._kill()
+        if log == "absent":
+            await self.log.delete_before(math.inf)
+        self._start()
+
+    async def backend(self, user=ANYONE):
+        return await self.connection.backend(user)
+
+    def watch(self, thread_id, run_hint="", user=ANYONE):
+        """A tab that has begun to open the thread."""
+        watch = Watch(self.hub, lambda: self.backend(user), thread_id)
+        self._tasks[watch] = asyncio.create_task(watch.keep_current(run_hint))
+        return watch
+
+    async def open(self, thread_id, **options):
+        watch = self.watch(thread_id, **options)
+        await until(lambda: watch.loaded or watch.problem)
+        await idle()
+        return watch
+
+    async def close(self, watch):
+        task = self._tasks.pop(watch)
+        assert task.cancel(), task.exception()
+        await asyncio.wait([task])
+
+    async def cold(self, thread_id, log="full"):
+        """The turns that a restarted server shows once scrolled to the top."""
+        await self.restart(log)
+        watch = await self.open(thread_id)
+        await until(lambda: watch.loaded)
+        while watch.has_older:
+            await watch.load_older()
+        await self.close(watch)
+        return watch.turns
+
+    async def send(self, thread_id, request):
+        """`request` is a RunRequest or a Prompt."""
+        request = RunRequest(request) if isinstance(request, Prompt) else request
+        prepare = functools.partial(asyncio.sleep, 0, request)
+        await self.dispatcher.send(await self.backend(), thread_id, request.prompt.id, prepare)
+
+    async def stop(self, thread_id):
+        await self.dispatcher.stop(await self.backend(), thread_id)
+
+    async def logged_bytes(self):
+        """All that the log's tables hold."""
+        await self.log.flush()
+        rows = await self.database.run(lambda db: [*db.execute(runs.select()), *db.execute(batches.select())])
+        return b"\n".join(each if isinstance(each, bytes) else str(each).encode() for row in rows for each in row)
+
+
+async def settled(watch):
+    """Waits until no run is going and the tab has taken its last look at the thread."""
+    await until(lambda: watch.turns and not any(turn.active for turn in watch.turns))
+    await idle()
+    return watch.turns
+
+
+def words(turns):
+    """The text of every message, in order."""
+    messages = (turn.messages[key] for turn in turns for key in turn.order)
+    return [each.text if isinstance(each, Prompt) else whole(each.text) for each in messages]
+
+
+def outline(turns):
+    """All that the turns say, without clock readings, for comparing one view with another."""
+    return [
+        (turn.status, turn.failure, turn.interrupts, turn.orphans, [_outlined(turn, key) for key in turn.order])
+        for turn in turns
+    ]
+
+
+def _outlined(turn, key):
+    message = turn.messages[key]
+    if isinstance(message, Prompt):
+        return (key, message.text, message.files, message.answers)
+    calls = [
+        (call.id, call.tool, call.args, call.result, call_status(turn, message, call))
+        + ((replace(card_of(turn, message, call), started_at=0, ended_at=0),) if call.tool == TASK_TOOL else ())
+        for call in message.calls
+    ]
+    return (key, whole(message.text), whole(message.reasoning), message.incomplete, message.failure, calls)
+
+
+def new_screen(thread_id="t"):
+    return Screen(Look(FileUrls("", thread_id)))
+
+
+def rows_of(turns, opened=False):
+    """The rows of all the turns; if `opened`, with every step, card and piece of reasoning unfolded."""
+    screen = new_screen()
+    screen.update(turns)
+    while screen.hidden_turns:
+        screen.reveal_more()
+        screen.update(turns)
+    if opened:
+        for row in screen.rows:
+            screen.toggle(row.step.key if row.view == "step" else row.key)
+        screen.update(turns)
+    return screen.rows
