@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +17,7 @@ from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
 from chat_app.runs.log import RunLog
+from chat_app.runs.marks import mark_run
 from chat_app.runs.search import index_run
 from chat_app.settings import get_settings
 
@@ -39,7 +40,7 @@ def get_services() -> Services:
     api_key = settings.backend_api_key.get_secret_value() if settings.backend_api_key else ""
     connection = Connection(new_client(settings.backend or "", api_key), Redactor([*settings.redact, api_key]))
     database = Database(settings.database_url, settings.data_dir)
-    hub = Hub(Workplace(RunLog(database, on_settled=[index_run]), Claims(database)))
+    hub = Hub(Workplace(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
     return Services(connection, database, hub, Dispatcher(hub))
 
 
@@ -48,12 +49,22 @@ async def running() -> AsyncIterator[None]:
     services = get_services()
     tasks = [asyncio.create_task(services.hub.log.keep_writing()), asyncio.create_task(_upkeep(services.hub.log))]
     try:
-        yield
+        with _metrics(services.hub):
+            yield
     finally:
         await services.hub.close()
         for task in tasks:
             task.cancel()
         await services.connection.client.aclose()
+
+
+def _metrics(hub: Hub) -> AbstractContextManager[None]:
+    settings = get_settings()
+    if settings.metrics_port is None:
+        return nullcontext()
+    from chat_app.metrics import serving_metrics
+
+    return serving_metrics(hub, settings.metrics_host, settings.metrics_port)
 
 
 async def _upkeep(log: RunLog) -> None:

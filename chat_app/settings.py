@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     tool_details: bool = True
     redact: Annotated[list[str], NoDecode] = Field(default_factory=list, repr=False)
     max_message_bytes: int = Field(default=200_000, ge=1, le=10_000_000)
+    max_upload_bytes: int = Field(default=50 * 1024 * 1024, ge=1)
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
 
     @property
     def base_path(self) -> str:

@@ -32,6 +32,8 @@ def serve() -> None:
     # uvicorn raises the signal again after its shutdown; as an exception, it lets the cleanup below run.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), _listen(settings) as listener:
+        if settings.metrics_port:
+            _check_metrics_port(settings.metrics_host, settings.metrics_port)
         if is_checkout():
             build_frontend()
         prepare_data_dir(settings.data_dir)
@@ -56,10 +58,22 @@ def prepare_data_dir(folder: Path) -> None:
     os.umask(0o077)
 
 
-def _listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def _check_metrics_port(host: str, port: int) -> None:
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        _bind(host, port).close()
+    except OSError as error:
+        raise SettingsError(
+            f"{ENV_PREFIX}METRICS_PORT: cannot listen on {host}, port {port}: {error.strerror}."
+        ) from None
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    try:
+        return _bind(settings.host, settings.port)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             message = f"Port {settings.port} is in use. Stop what is using it, or pick another with --port."
