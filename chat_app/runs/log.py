@@ -13,6 +13,7 @@ from chat_app.bridge.http import ANYONE
 from chat_app.fold.events import Change, Event
 from chat_app.fold.reducer import replay
 from chat_app.fold.turn import Turn
+from chat_app.runs import search_index
 from chat_app.runs.database import Clash, Database, DatabaseError
 from chat_app.runs.schema import batches, runs
 
@@ -123,9 +124,11 @@ class RunLog:
         async with self._flushing:
             self._unwritten = {key: each for key, each in self._unwritten.items() if key.thread_id != thread_id}
             await self.database.run(lambda db: db.execute(runs.delete().where(runs.c.thread_id == thread_id)))
+            await self.database.run(lambda db: search_index.forget_thread(db, thread_id))
 
     async def delete_before(self, moment: float) -> None:
         await self.database.run(lambda db: db.execute(runs.delete().where(runs.c.started_at < moment)))
+        await self.database.run(lambda db: search_index.forget_before(db, moment))
 
     def _write_all(self, due: dict[RunKey, _Unwritten]) -> list[RunKey]:
         """Returns the runs whose log does not end where these events begin."""

@@ -164,14 +164,15 @@ class Upstream:
 
     def _take(self, frame: Frame) -> None:
         # A frame that has no id of its own, as an error may not, carries the one before it.
-        if frame.id and frame.event != "error":
-            if frame.id in self._seen:
-                return
+        is_new = frame.id not in self._seen
+        if not is_new and frame.event != "error":
+            return
+        if is_new and frame.id:
             self._seen[frame.id] = None
             if len(self._seen) > 2 * REMEMBERED_FRAMES:
                 self._seen = dict.fromkeys(list(self._seen)[-REMEMBERED_FRAMES:])
             self._recorder.cursor = frame.id
-        self._frames += 1
+        self._frames += is_new
         self._recorder.record(self._translator.changes(frame, self._recorder.turn))
 
     def _gap(self, latest_id: str) -> None:
