@@ -1,5 +1,31 @@
 """A whole thread as a page to read or print."""
 
+import asyncio
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-ROUTES: list[Route] = []
+from chat_app.bridge.backend import Backend
+from chat_app.render.files import FileUrls
+from chat_app.render.reading import reading_page
+from chat_app.render.turns import Look
+from chat_app.runs.whole import load_whole
+from chat_app.services import get_services
+from chat_app.settings import get_settings
+from chat_app.web.access import route
+
+POLICY = (
+    "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;"
+    " base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+async def read(request: Request, backend: Backend) -> Response:
+    thread = await load_whole(get_services().hub, backend, request.path_params["thread_id"])
+    look = Look(FileUrls(get_settings().base_path, thread.id), show_details=False)
+    page = await asyncio.to_thread(reading_page, thread.title, thread.turns, look)
+    return HTMLResponse(page, headers={"content-security-policy": POLICY, "cache-control": "no-store"})
+
+
+ROUTES: list[Route] = [route("/read/{thread_id}", read)]

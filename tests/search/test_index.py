@@ -14,8 +14,6 @@ from chat_app.runs.database import Database
 from chat_app.runs.log import RunKey
 from chat_app.runs.searcher import look_up
 
-pytest_plugins = ["tests.support.postgres"]
-
 
 @pytest.fixture
 def database(database_url, tmp_path):
