@@ -3,10 +3,12 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.bridge.threads import COPIED_RUN
 from chat_app.components.browser import Elapsed
+from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.inspector import inspect_button
 from chat_app.components.panel import changes_button
-from chat_app.components.parts import icon, when
+from chat_app.components.parts import icon, icon_button, supported, when
 from chat_app.components.text import t
 from chat_app.render.rows import FooterRow, NoticeRow
 from chat_app.state.turns import Turns
@@ -17,7 +19,7 @@ def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
     return rx.el.div(
         icon(rx.cond(row.tone == "plain", "stopped", "alert")),
         rx.el.p(rx.el.strong(t(row.title)), when(row.text, rx.el.span(t(row.text)))),
-        when(row.retry, rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry)),
+        when(row.retry & supported("regenerate"), rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry)),
         class_name=f"notice {row.tone}",
     )
 
@@ -31,13 +33,46 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
         class_name="working",
     )
     facts = rx.el.span(
+        when(row.started_at, Moment.create(at=row.started_at)),
         when(row.duration, rx.el.span(row.duration)),
         when(row.tokens, rx.el.span(t("{count} tokens", count=row.tokens))),
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")
     return rx.el.div(
-        rx.cond(is_going, going, rx.fragment(inspect_button(row), changes_button(row), facts)),
+        rx.cond(
+            is_going,
+            rx.fragment(going, inspect_button(row)),
+            rx.fragment(_actions(row), inspect_button(row), changes_button(row), facts),
+        ),
         class_name="turn-footer",
         data_status=row.status,
+    )
+
+
+def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
+    answered = row.has_answer & (row.status == "succeeded")
+    has_run = (row.run_id != "") & ~row.run_id.contains(COPIED_RUN)
+    regenerate = icon_button("again", "Regenerate", on_click=Turns.retry, data_command="regenerate")
+    branch = icon_button("branch", "Branch into a new chat", on_click=Turns.branch(row.turn), disabled=Turns.branching)
+    return rx.fragment(
+        when(
+            row.has_answer, copy_button("Copy answer", on_copy=Turns.copy_answer(row.turn), data_command="copy-answer")
+        ),
+        when(answered & has_run & supported("feedback"), _thumbs(run=row.run_id)),
+        when(answered & row.last & supported("regenerate"), regenerate),
+        when(answered & supported("branch"), branch),
+    )
+
+
+@rx.memo
+def _thumbs(run: rx.Var[str]) -> rx.Component:
+    def thumb(symbol: str, label: str, rating: int) -> rx.Component:
+        given = Turns.ratings[run] == rating
+        return icon_button(symbol, label, aria_pressed=given, on_click=Turns.rate(run, rx.cond(given, 0, rating)))
+
+    return rx.fragment(
+        thumb("good", "Good answer", 1),
+        thumb("bad", "Bad answer", -1),
+        WhenShown.create(subject=run, on_shown=Turns.load_rating(run)),
     )

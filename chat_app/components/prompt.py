@@ -1,13 +1,33 @@
-"""The user's message, exactly as typed."""
+"""The user's message, exactly as typed, and the form that edits it."""
 
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.controls import ask_form, copy_button, opener
 from chat_app.components.files import attachments
-from chat_app.components.parts import when
+from chat_app.components.parts import icon_button, supported, when
+from chat_app.components.text import t
 from chat_app.render.rows import UserRow
+from chat_app.state.turns import Turns
 
 
 @rx.memo
 def user_view(row: ObjectVar[UserRow]) -> rx.Component:
-    return rx.fragment(attachments(row.files), when(row.text, rx.el.div(row.text, class_name="bubble")))
+    edit = icon_button("pencil", "Edit message", data_opens="edit", data_command="edit")
+    message = rx.el.div(
+        rx.el.div(row.text, dir="auto", class_name="bubble"),
+        rx.el.div(
+            copy_button("Copy message", text=row.text),
+            when(row.editable & supported("edit"), edit),
+            class_name="prompt-actions",
+        ),
+        class_name="prompt-line",
+    )
+    editor = ask_form(
+        rx.el.textarea(aria_label=t("Your message"), rows=2, dir="auto"),
+        action="Save and run",
+        initial=row.text,
+        draft_key=row.key,
+        on_ask=lambda ticket, text: Turns.edit(row.key, ticket, text),
+    )
+    return rx.fragment(attachments(row.files), when(row.text, opener(message, class_name="prompt", edit=editor)))

@@ -57,7 +57,7 @@ def _footer(key: str, turn: Turn, last: bool) -> FooterRow:
         turn=turn.key,
         run_id=turn.run_id,
         status=turn.status,
-        started_at=turn.started_at,
+        started_at=turn.started_at or (turn.prompt.at if turn.prompt else 0),
         duration=units.duration(turn.seconds),
         tokens=units.count(turn.usage.total) if turn.usage.total else "",
         has_answer=turn.final_answer() is not None,

@@ -33,6 +33,6 @@ async def load_whole(hub: Hub, backend: Backend, thread_id: str) -> WholeThread:
             thread = with_run(thread, run)
         thread = stored.joined_to(thread)
         turns = turns_of(thread)
-        return WholeThread(thread_id, values_of(thread, turns).title or summary.title, turns)
+        return WholeThread(thread_id, summary.title or values_of(thread, turns).title or "", turns)
 
     return await asyncio.to_thread(folded)

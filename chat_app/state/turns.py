@@ -1,21 +1,92 @@
 """What the user can do with a turn."""
 
+from contextlib import suppress
+from typing import Any, Literal
+
 import reflex as rx
 
+from chat_app.bridge import threads
+from chat_app.bridge.errors import BackendError, Conflict
+from chat_app.fold.turn import Turn
+from chat_app.runs.listing import listings_of
 from chat_app.runs.rerun import rerun
+from chat_app.runs.watch import Watch
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.clipboard import copy
+from chat_app.state.composer import checked_text
 from chat_app.state.live import viewer_of
 from chat_app.state.options import choices_of
+from chat_app.state.replies import replying
+
+MOVED_ON = "The chat has moved on, and only its last message can be run again."
 
 
 class Turns(rx.State):
+    ratings: rx.Field[dict[str, int]] = rx.field(default_factory=dict)  # by run
+    branching: rx.Field[bool] = rx.field(False)
+
     @handler
     async def retry(self) -> None:
         watch = (await viewer_of(self)).watch
         await rerun(get_services().dispatcher, await backend_of(self), watch, await choices_of(self))
 
     @handler
+    async def edit(self, row_key: str, ticket: str, text: str) -> None:
+        async with replying(self, ticket):
+            watch = (await viewer_of(self)).watch
+            prompt = watch.turns[-1].prompt if watch.turns else None
+            if not prompt or row_key.partition(":")[2] != prompt.id:
+                raise Conflict(MOVED_ON, 409)
+            if not text.strip() and not prompt.files:
+                raise BackendError("The message is empty.")
+            backend, choices = await backend_of(self), await choices_of(self)
+            await rerun(get_services().dispatcher, backend, watch, choices, checked_text(text))
+
+    @handler
+    async def branch(self, turn_key: str) -> Any:
+        watch, backend = (await viewer_of(self)).watch, await backend_of(self)
+        async with self:
+            if self.branching:
+                return None
+            self.branching = True
+        try:
+            new_id = await threads.branch(backend, watch.thread_id, _turn(watch, turn_key))
+        finally:
+            async with self:
+                self.branching = False
+        for listing in listings_of(backend.user.id):
+            listing.edit(new_id)
+        return rx.redirect(f"/chat/{new_id}")
+
+    @handler
+    async def load_rating(self, run_id: str) -> None:
+        with suppress(BackendError):  # nobody asked for it
+            thread_id = (await viewer_of(self)).watch.thread_id
+            await _show_rating(self, run_id, await threads.rating_of(await backend_of(self), thread_id, run_id))
+
+    @handler
+    async def rate(self, run_id: str, rating: Literal[-1, 0, 1]) -> None:
+        await threads.rate(await backend_of(self), (await viewer_of(self)).watch.thread_id, run_id, rating)
+        await _show_rating(self, run_id, rating)
+
+    @handler
+    async def copy_answer(self, turn_key: str) -> None:
+        if answer := _turn((await viewer_of(self)).watch, turn_key).final_answer():
+            await copy(self, "".join(answer.text).strip("\n"))
+
+    @handler
     async def copy_block(self, row_key: str, block: int) -> None:
         await copy(self, await (await viewer_of(self)).block_source(row_key, block))
+
+
+def _turn(watch: Watch, key: str) -> Turn:
+    if turn := next((turn for turn in reversed(watch.turns) if turn.key == key), None):
+        return turn
+    raise Conflict("That answer is not in this chat any more.", 409)
+
+
+async def _show_rating(turns: Turns, run_id: str, rating: int) -> None:
+    async with turns:
+        if turns.ratings.get(run_id, 0) != rating:
+            turns.ratings[run_id] = rating

@@ -1,0 +1,191 @@
+import { Children, createContext, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { createPortal } from "react-dom";
+import { isPlainEnter } from "./composer.jsx";
+import { newId } from "./drafts.js";
+import { copyText } from "./markup.jsx";
+import { useEveryValue } from "./vars.js";
+
+const Opened = createContext(null);
+const EDGE_PX = 8;
+const COPIED_MS = 1500;
+const IN_VIEW_MS = 400;
+const REPLY_MS = 30_000;
+
+/**
+ * Shows its first child, and mounts one of the others while it is open. `names` names those others.
+ * A click on a `data-opens="name"` element opens one, and an empty name closes it.
+ */
+export function Opener({ names, className, children }) {
+  const [open, setOpen] = useState("");
+  const origin = useRef(null);
+  const [always, ...parts] = Children.toArray(children);
+  useEffect(() => {
+    if (!open) origin.current?.focus({ preventScroll: true });
+  }, [open]);
+
+  function onClick({ target }) {
+    const control = target.closest("[data-opens]");
+    if (!control) return;
+    if (!open) origin.current = control;
+    setOpen(control.dataset.opens);
+  }
+
+  function onKeyDown(event) {
+    if (!open || event.key !== "Escape") return;
+    event.stopPropagation();
+    if (event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    setOpen("");
+  }
+
+  return (
+    <div className={className} data-open={open || undefined} onClick={onClick} onKeyDown={onKeyDown}>
+      <Opened value={{ close: () => setOpen(""), origin }}>
+        {always}
+        {parts[names.indexOf(open)]}
+      </Opened>
+    </div>
+  );
+}
+
+/** A modal dialog in an Opener. As a `menu`, it stands by the control that opened it. */
+export function Popup({ label, menu, className, children }) {
+  const { close, origin } = useContext(Opened);
+  const dialog = useRef(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element.showModal();
+    element.querySelector("input")?.select();
+    if (!menu) return;
+    const by = origin.current.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = element;
+    const top = by.bottom + height + EDGE_PX < innerHeight ? by.bottom + 4 : by.top - height - 4;
+    const left = by.left + width + EDGE_PX < innerWidth ? by.left : by.right - width;
+    Object.assign(element.style, { top: `${Math.max(EDGE_PX, top)}px`, left: `${Math.max(EDGE_PX, left)}px` });
+  }, []);
+
+  function onKeyDown(event) {
+    if (!menu) return;
+    const items = [...dialog.current.querySelectorAll("a, button")];
+    const at = items.indexOf(document.activeElement);
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    items.at(to % items.length).focus();
+  }
+
+  // Outside the list that holds the Opener: a dialog that is moved with its row stops being modal.
+  return createPortal(
+    <dialog
+      ref={dialog}
+      className={className}
+      aria-label={label}
+      onClose={close}
+      onKeyDown={onKeyDown}
+      onClick={({ target }) => menu && target === dialog.current && close()}
+    >
+      {children}
+    </dialog>,
+    document.body,
+  );
+}
+
+// Rows that scroll far out of view are unmounted, and what was typed in them has to outlast that.
+const typed = new Map();
+
+/**
+ * A form in an Opener, with at most one field. It closes once the server has accepted it (see state/replies.py).
+ * Text that is still `initial` is not sent.
+ */
+export function AskForm({ initial, draftKey, replies, silence, onAsk, className, children }) {
+  const { close } = useContext(Opened);
+  const form = useRef(null);
+  const [ticket, setTicket] = useState("");
+  const [error, setError] = useState("");
+  const field = () => form.current.querySelector("input, textarea");
+  const fail = (message) => (setTicket(""), setError(message));
+  const finish = () => (typed.delete(draftKey), close());
+
+  useLayoutEffect(() => {
+    if (!field()) return;
+    field().value = typed.get(draftKey) ?? initial;
+    field().focus();
+  }, []);
+  useEffect(() => {
+    const timer = ticket && setTimeout(() => fail(silence), REPLY_MS);
+    return () => clearTimeout(timer);
+  }, [ticket]);
+  useEveryValue(replies, (reply) => {
+    if (ticket && reply.ticket === ticket) reply.error ? fail(reply.error) : finish();
+  });
+
+  function onSubmit(event) {
+    event.preventDefault();
+    const text = field()?.value.trimEnd() ?? "";
+    if (ticket) return;
+    if (field() && text === initial.trimEnd()) return finish();
+    const next = newId();
+    setTicket(next);
+    setError("");
+    onAsk(next, text);
+  }
+
+  function onKeyDown(event) {
+    if (event.target !== field() || !isPlainEnter(event)) return;
+    event.preventDefault();
+    form.current.requestSubmit();
+  }
+
+  return (
+    <form
+      ref={form}
+      className={className}
+      aria-busy={Boolean(ticket)}
+      onSubmit={onSubmit}
+      onKeyDown={onKeyDown}
+      onInput={({ target }) => draftKey && typed.set(draftKey, target.value)}
+      onClick={({ target }) => target.closest("[data-opens]") && typed.delete(draftKey)}
+    >
+      {children}
+      {error && <p role="alert">{error}</p>}
+    </form>
+  );
+}
+
+/** Copies `text`, or leaves the copying to `onCopy`, and shows for a moment that it did. */
+export function CopyButton({ text, label, done, onCopy, ...props }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    const timer = copied && setTimeout(() => setCopied(false), COPIED_MS);
+    return () => clearTimeout(timer);
+  }, [copied]);
+  const onClick = async () => setCopied((await (onCopy ? onCopy() : copyText(text))) !== false);
+  const name = copied ? done : label;
+  return (
+    <button type="button" className="icon-button" aria-label={name} title={name} onClick={onClick} {...props}>
+      <span className={`icon i-${copied ? "check" : "copy"}`} aria-hidden="true" />
+    </button>
+  );
+}
+
+/** Calls `onShown` if it stays mounted for a moment, which a row that is scrolled past does not. */
+export function WhenShown({ subject, onShown }) {
+  useEffect(() => {
+    const timer = setTimeout(() => onShown(), IN_VIEW_MS);
+    return () => clearTimeout(timer);
+  }, [subject]);
+  return null;
+}
+
+/** A moment (epoch seconds) in the reader's locale and time zone, with as much of the date as it needs. */
+export function Moment({ at }) {
+  const date = new Date(at * 1000);
+  const now = new Date();
+  const day = date.toDateString() === now.toDateString() ? {} : { month: "short", day: "numeric" };
+  const parts = date.getFullYear() === now.getFullYear() ? { ...day, hour: "numeric", minute: "2-digit" } : { dateStyle: "medium" };
+  return (
+    <time dateTime={date.toISOString()} title={date.toLocaleString([], { dateStyle: "full", timeStyle: "short" })}>
+      {date.toLocaleString([], parts)}
+    </time>
+  );
+}
