@@ -5,7 +5,7 @@ import pytest
 from tests.support.relay import Relay
 from tests.support.servers import Threadfold
 
-pytest_plugins = ["tests.support.postgres"]
+pytest_plugins = ["tests.support.postgres", "tests.support.langgraph_dev"]
 
 
 def pytest_collection_modifyitems(items):

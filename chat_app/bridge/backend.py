@@ -20,7 +20,7 @@ from chat_app.fold.turn import Turn
 # Snapshots repeat the whole state at every step. `updates` carries the same news, and state is read when it matters.
 STREAM_MODES = ["messages-tuple", "updates", "custom"]
 TITLE_KEY, OWNER_KEY, PIN_KEY = "threadfold_title", "threadfold_owner", "deerflow_pinned"
-MESSAGE_KEY = "threadfold_message_id"
+MESSAGE_KEY, ANSWERS_KEY, REPLACES_KEY = "threadfold_message_id", "threadfold_answers", "regenerate_from_run_id"
 ID_PATTERN = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 _STATUS: dict[str, RecordStatus] = {
@@ -79,6 +79,7 @@ class Choices:
     mode: str = ""
     effort: str = ""
     agent: str = ""
+    thinks: bool = True  # false when the picked model cannot think
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,7 @@ class Backend(ABC):
         return f"{await self.thread_path(thread_id)}/runs/{quote(run_id, safe='')}"
 
     async def threads(self, limit: int, offset: int = 0) -> list[ThreadSummary]:
-        query = {"limit": limit, "offset": offset, "metadata": self._owner_mark(), **self._search_options()}
-        path = f"{self.prefix}/threads/search"
-        return await self.http.read(lambda raws: [_summary(raw) for raw in raws], "POST", path, json=query)
+        return await self._search(limit, offset)
 
     async def create_thread(self, thread_id: str, title: str) -> None:
         body = {"thread_id": thread_id, "metadata": {TITLE_KEY: title, **self._owner_mark()}}
@@ -184,6 +183,12 @@ class Backend(ABC):
         path = f"{await self.run_path(thread_id, run_id)}/stream"
         return self.http.frames(path, {"Last-Event-ID": cursor} if cursor else {})
 
+    async def _search(self, limit: int, offset: int, metadata: Json | None = None) -> list[ThreadSummary]:
+        wanted = {**(metadata or {}), **self._owner_mark()}
+        query = {"limit": limit, "offset": offset, "metadata": wanted, **self._search_options()}
+        path = f"{self.prefix}/threads/search"
+        return await self.http.read(lambda raws: [_summary(raw) for raw in raws], "POST", path, json=query)
+
     def _search_options(self) -> Json:
         return {}
 
@@ -197,7 +202,7 @@ class Backend(ABC):
 
     def _record(self, raw: Json) -> RunRecord:
         metadata = raw.get("metadata") or {}
-        replaced = metadata.get("regenerate_from_run_id")
+        replaced = metadata.get(REPLACES_KEY)
         return RunRecord(
             id=str(raw["run_id"]),
             status=_STATUS.get(raw["status"], "error"),

@@ -1,12 +1,18 @@
 """The configured backend: finds out which dialect it speaks, and hands out a way to it for each user."""
 
+from typing import Any
+
 import httpx
 
 from chat_app.bridge.backend import Backend
 from chat_app.bridge.deerflow import DeerFlow
-from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.bridge.errors import BackendError, Unavailable, Unreachable
 from chat_app.bridge.http import Http, User
+from chat_app.bridge.langgraph import LangGraph
 from chat_app.bridge.redaction import Redactor
+
+UNKNOWN = "The server at the backend's address is neither a DeerFlow gateway nor a LangGraph server. Check the address."
+NEEDS_KEY = "The backend did not let Threadfold in. Check THREADFOLD_BACKEND_API_KEY."
 
 
 class Connection:
@@ -23,9 +29,23 @@ class Connection:
 
 
 async def _detect(http: Http) -> type[Backend]:
-    try:
-        if await http.read(lambda raw: raw.get("service"), "GET", "/health") == "deer-flow-gateway":
+    """Only a server's own mark counts: a proxy or an application's routes may answer either path with anything."""
+    match health := await _ask(http, "/health"):
+        case {"service": "deer-flow-gateway"}:
             return DeerFlow
-    except NotFound:
-        pass
-    raise BackendError("The server at the backend's address is not a DeerFlow gateway. Check the address.")
+    match info := await _ask(http, "/info"):
+        case {"flags": dict(), "version": str()} | {"flags": {"assistants": _}}:
+            return LangGraph
+    errors = [each for each in (info, health) if isinstance(each, BackendError)]
+    if any(error.status in (401, 403) for error in errors):
+        raise BackendError(NEEDS_KEY)
+    raise next((error for error in errors if isinstance(error, Unavailable)), BackendError(UNKNOWN))
+
+
+async def _ask(http: Http, path: str) -> Any:
+    try:
+        return await http.read(lambda raw: raw, "GET", path)
+    except Unreachable:
+        raise
+    except BackendError as error:
+        return error

@@ -7,7 +7,7 @@ import msgspec
 
 from chat_app.bridge.arguments import ArgumentStream
 from chat_app.bridge.content import text_and_reasoning
-from chat_app.bridge.subagents import SubagentFrames, task_event
+from chat_app.bridge.subagents import SubagentFrames, speaks_for_parent, task_event
 from chat_app.bridge.wire import MALFORMED, Json, Reader, identity
 from chat_app.fold import events as ev
 from chat_app.fold.copies import paired
@@ -36,8 +36,8 @@ class Translator:
         event, _, namespace = frame.event.partition("|")
         try:
             data = msgspec.json.decode(frame.data)
-            if namespace:
-                return self._subagents.changes(event, namespace, data)
+            if namespace and not speaks_for_parent(event, namespace, data):
+                return self._subagents.changes(event, namespace, data, turn)
             return self._translate(event, data, turn)
         except MALFORMED as error:
             logger.warning("Skipped a malformed %r frame (%s)", event[:40], type(error).__name__)
@@ -114,6 +114,10 @@ class Translator:
 
 
 def _is_own_voice(meta: Json) -> bool:
-    """Middleware (titles, summaries) and tools call models too. Their nodes are `Name.hook` and `tools`."""
+    """Middleware (titles, summaries) and tools call models too. Their nodes are `Name.hook` and `tools`.
+
+    Middleware that wraps the model's own node marks its calls instead.
+    """
     node = meta.get("langgraph_node") or ""
-    return "." not in node and node != "tools"
+    marked = meta.get("lc_source") or meta.get("lc_internal_call") or meta.get("lc_tool_call_id")
+    return "." not in node and node != "tools" and not marked

@@ -5,6 +5,8 @@ from typing import Any
 from chat_app.bridge.wire import Json, Reader, read_usage, subtask_status
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Subtask, Usage
+from chat_app.fold.subtasks import identity_of, updated
+from chat_app.fold.turn import Turn
 
 _CLOSING_EVENTS = ("task_completed", "task_failed", "task_cancelled", "task_timed_out")
 
@@ -23,28 +25,51 @@ def task_event(reader: Reader, data: Json) -> list[ev.Change]:
     return [ev.SubtaskUpdated(data["task_id"], update)]
 
 
+def speaks_for_parent(event: str, namespace: str, data: Any) -> bool:
+    """An agent that is a node of the graph, and not run by a tool, streams the conversation's own words."""
+    match event, data:
+        case "messages", [{"type": "AIMessageChunk"}, dict(meta)]:
+            return not meta.get("lc_tool_call_id") and "|tools:" not in f"|{namespace}"
+    return False
+
+
 class SubagentFrames:
-    """Frames of a subgraph never touch the main transcript. Those that name a tool call feed its card."""
+    """Frames of a subgraph that a tool call runs feed that call's card."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._calls: dict[str, str] = {}  # namespace -> the id of the call that started it
-        self._seen: dict[str, dict[str, Usage]] = {}  # call id -> its messages, in order
 
-    def changes(self, event: str, namespace: str, data: Any) -> list[ev.Change]:
+    def changes(self, event: str, namespace: str, data: Any, turn: Turn) -> list[ev.Change]:
         match event, data:
             case "messages", [_, {"lc_tool_call_id": str(call_id)} as meta] if namespace not in self._calls:
                 self._calls[namespace] = call_id
                 return [ev.SubtaskUpdated(call_id, Subtask("running", str(meta.get("ls_model_name") or "")))]
-            case "updates", dict() if namespace in self._calls:
-                updates = (update for update in data.values() if isinstance(update, dict))
-                raws = [raw for update in updates for raw in update.get("messages") or ()]
-                return [self._step(self._calls[namespace], raw) for raw in raws if raw["type"] in ("ai", "tool")]
+            case "updates", dict() if call_id := self._calls.get(namespace):
+                return self._steps(call_id, turn.subtasks.get(call_id, Subtask()), _written(data))
         return []
 
-    def _step(self, call_id: str, raw: Json) -> ev.Change:
-        seen, key = self._seen.setdefault(call_id, {}), raw.get("tool_call_id") or raw["id"]
-        seen[key] = read_usage(raw.get("usage_metadata"))
-        usage = Usage(sum(each.input for each in seen.values()), sum(each.output for each in seen.values()))
-        step = self._reader.subtask_step(list(seen).index(key) + 1, raw)
-        return ev.SubtaskUpdated(call_id, Subtask("running", usage=usage, steps=(step,)))
+    def _steps(self, call_id: str, card: Subtask, raws: list[Json]) -> list[ev.Change]:
+        """Numbers and usage go on from the card, so a process that takes over a run counts as the last one did."""
+        changes: list[ev.Change] = []
+        known = set(map(identity_of, card.steps))
+        for raw in raws:
+            step = self._reader.subtask_step(len(card.steps) + 1, raw)
+            if identity_of(step) not in known:
+                known.add(identity_of(step))
+                used = read_usage(raw.get("usage_metadata"))
+                usage = Usage(card.usage.input + used.input, card.usage.output + used.output)
+                update = Subtask("running", usage=usage, steps=(step,))
+                card = updated(card, update)
+                changes.append(ev.SubtaskUpdated(call_id, update))
+        return changes
+
+
+def _written(updates: Json) -> list[Json]:
+    parts = (part for update in updates.values() for part in _listed(update) if isinstance(part, dict))
+    raws = (raw for part in parts for raw in _listed(part.get("messages")))
+    return [raw for raw in raws if isinstance(raw, dict) and raw.get("type") in ("ai", "tool")]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

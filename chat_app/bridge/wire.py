@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chat_app.bridge.content import text_and_reasoning
+from chat_app.bridge.content import pictures, prompt_text, result_text, text_and_reasoning
+from chat_app.bridge.interrupts import pretty, read_interrupt
 from chat_app.bridge.questions import read_question
 from chat_app.bridge.redaction import Redactor
 from chat_app.fold.messages import (
-    Action,
     Attachment,
     Call,
     Failure,
@@ -78,7 +78,7 @@ class Reader:
     def result(self, raw: Json) -> Result:
         extra = raw.get("additional_kwargs") or {}
         meta = extra.get("deerflow_tool_meta") or {}
-        text = self._output(text_and_reasoning(raw.get("content"))[0])
+        text = self._output(result_text(raw.get("content")))
         failed = raw.get("status") == "error" or (meta["status"] == "error" if "status" in meta else _is_error(text))
         subtask = None
         if status := extra.get("subagent_status"):
@@ -121,11 +121,11 @@ class Reader:
         )
 
     def interrupts(self, raws: Iterable[Json] | None) -> tuple[Interrupt, ...]:
-        return tuple(_interrupt(str(raw.get("id")), self.redactor.value(raw.get("value"))) for raw in raws or ())
+        return tuple(read_interrupt(raw, self.redactor) for raw in raws or ())
 
     def _reply(self, raw: Json, extra: Json, run_id: str) -> Reply:
         text, reasoning = text_and_reasoning(raw.get("content"), extra)
-        reply = Reply(_text(raw["id"]), stored=True, run_id=run_id)
+        reply = Reply(_text(raw["id"]), stored=True, run_id=run_id, pictures=pictures(raw.get("content")))
         if extra.get("deerflow_error_fallback"):
             detail = str(extra.get("error_detail") or "")
             message = self.redactor.text(text if detail in text else f"{text} ({detail})")
@@ -151,7 +151,7 @@ class Reader:
 
     def _args(self, args: Any) -> dict[str, Text]:
         named = self.redactor.value(args if isinstance(args, dict) else {"arguments": args} if args else {})
-        return {name: paged(value if isinstance(value, str) else _pretty(value)) for name, value in named.items()}
+        return {name: paged(value if isinstance(value, str) else pretty(value)) for name, value in named.items()}
 
     def _output(self, text: str) -> str:
         if len(text) > MAX_RESULT_CHARS:
@@ -161,7 +161,7 @@ class Reader:
                 decoded = json.loads(text)
             except (ValueError, RecursionError):
                 return self.redactor.text(text)
-            return _pretty(self.redactor.value(decoded))
+            return pretty(self.redactor.value(decoded))
         return self.redactor.text(text)
 
 
@@ -198,12 +198,14 @@ def _hidden(raw: Json, extra: Json) -> bool:
     if raw["type"] == "human" and extra.get("human_input_response"):
         return False
     named_hidden = raw["type"] != "tool" and raw.get("name") in _HIDDEN_NAMES
-    return extra.get("hide_from_ui") is True or extra.get("lc_source") == "summarization" or named_hidden
+    # LangChain's middleware marks the prompts that it writes itself: summaries, skills, a grader's remarks.
+    injected = raw["type"] == "human" and bool(extra.get("lc_source"))
+    return extra.get("hide_from_ui") is True or injected or named_hidden
 
 
 def _prompt(raw: Json, extra: Json, run_id: str) -> Prompt | None:
     typed = extra.get("original_user_content")
-    sent = typed if isinstance(typed, str) else text_and_reasoning(raw.get("content"), separator="\n")[0]
+    sent = typed if isinstance(typed, str) else prompt_text(raw.get("content"))
     answer = extra.get("human_input_response") or {}
     text = str(answer["value"]) if answer else _INJECTED.sub("", sent)
     files = tuple(
@@ -220,25 +222,13 @@ def _prompt(raw: Json, extra: Json, run_id: str) -> Prompt | None:
         at=read_time(extra.get("timestamp")),
         stored_id=raw["id"],
         run_id=run_id or str(extra.get("run_id") or ""),
+        pictures=pictures(raw.get("content")),
     )
-
-
-def _interrupt(key: str, value: Any) -> Interrupt:
-    match value:
-        case {"action_requests": [_, *_] as requests, "review_configs": list(configs)}:
-            allowed = {each["action_name"]: tuple(map(str, each["allowed_decisions"])) for each in configs}
-            actions = (Action(str(each["name"]), _pretty(each["args"]), allowed[each["name"]]) for each in requests)
-            return Interrupt(key, actions=tuple(actions))
-    return Interrupt(key, value if isinstance(value, str) else _pretty(value))
 
 
 def _is_error(text: str) -> bool:
     # All that history keeps of a tool's failure.
     return text.startswith("Error:")
-
-
-def _pretty(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def _text(value: Any) -> str:

@@ -12,6 +12,7 @@ from chat_app.components.files import files_view
 from chat_app.components.js import address
 from chat_app.components.messages import reasoning_view, sources_view, text_view
 from chat_app.components.parts import TRANSCRIPT, icon_button
+from chat_app.components.pictures import pictures_view
 from chat_app.components.prompt import user_view
 from chat_app.components.questions import question_view
 from chat_app.components.steps import step_view
@@ -20,6 +21,7 @@ from chat_app.components.text import t
 from chat_app.components.welcome import placeholder
 from chat_app.render import rows
 from chat_app.render.approvals import ApprovalRow
+from chat_app.render.pictures import PicturesRow
 from chat_app.state.chat import Chat
 from chat_app.state.live import Live
 
@@ -33,6 +35,7 @@ VIEWS: dict[str, tuple[type[rows.Row], Callable[..., rx.Component]]] = {
     "files": (rows.FilesRow, files_view),
     "question": (rows.QuestionRow, question_view),
     "approval": (ApprovalRow, approval_view),
+    "pictures": (PicturesRow, pictures_view),
     "notice": (rows.NoticeRow, notice_view),
     "footer": (rows.FooterRow, footer_view),
 }

@@ -63,6 +63,7 @@ class Action(Value, frozen=True):
     tool: str
     args: str
     decisions: tuple[str, ...]
+    note: str = ""
 
 
 class Interrupt(Value, frozen=True):
@@ -82,12 +83,14 @@ class ThreadValues(Value, frozen=True):
     title: str | None = None
     todos: tuple[Todo, ...] | None = None
     artifacts: tuple[str, ...] = ()
+    model: str | None = None  # set where a thread is bound to one
 
     def updated(self, newer: "ThreadValues") -> "ThreadValues":
         return ThreadValues(
             newer.title or self.title,
             self.todos if newer.todos is None else newer.todos,
             tuple(dict.fromkeys(self.artifacts + newer.artifacts)),
+            newer.model or self.model,
         )
 
 
@@ -141,6 +144,7 @@ class Prompt(Value, frozen=True, tag="prompt"):
     at: float = 0
     stored_id: str = ""
     run_id: str = ""
+    pictures: tuple[str, ...] = ()
 
 
 class Reply(Value, frozen=True, tag="reply"):
@@ -156,6 +160,7 @@ class Reply(Value, frozen=True, tag="reply"):
     usage: Usage = Usage()
     seconds: float | None = None
     run_id: str = ""
+    pictures: tuple[str, ...] = ()  # data URLs
     # Where a draft stands in the search for inline <think> tags.
     unsorted: str = ""
     thinking: bool = False

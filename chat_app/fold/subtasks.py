@@ -24,12 +24,17 @@ def updated(card: Subtask, update: Subtask, at: float = 0) -> Subtask:
     )
 
 
+def identity_of(step: SubtaskStep) -> tuple[str, ...]:
+    """For steps that come without a number of their own."""
+    return (step.call_id, step.text, *(call.id for call in step.calls))
+
+
 def call_status(turn: Turn, reply: Reply, call: Call) -> StepStatus:
     if call.result:
         return "succeeded" if call.result.ok else "failed"
     if turn.active:
         return "running" if reply.stored else "queued"
-    return "waiting" if turn.status == "waiting" and reply is turn.last_reply else "stopped"
+    return turn.paused_calls if turn.status == "waiting" and reply is turn.last_reply else "stopped"
 
 
 def card_of(turn: Turn, reply: Reply, call: Call, backfill: tuple[SubtaskStep, ...] = ()) -> Subtask:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from chat_app.fold import events as ev
-from chat_app.fold.copies import merged, paired, with_results
+from chat_app.fold import resuming
+from chat_app.fold.copies import merged, paired
 from chat_app.fold.messages import Message, Prompt, Reply, ThreadValues, Usage
 from chat_app.fold.order import placed_from_snapshot
 from chat_app.fold.outcome import RunRecord, ending
@@ -38,23 +39,10 @@ def turns_of(thread: Thread) -> list[Turn]:
         if not shown.isdisjoint(turn.order):
             turn = replace(turn, order=tuple(key for key in turn.order if key not in shown))
         shown.update(turn.order)
-        turns[-1:] = continued(turns[-1], turn) if turns else [turn]
-    if turns and thread.checkpoint.interrupts and not turns[-1].seq:
-        turns[-1] = replace(turns[-1], status="waiting", interrupts=thread.checkpoint.interrupts)
+        resuming.append(turns, turn)
+    if turns:
+        turns[-1] = resuming.as_it_stands(turns[-1], thread)
     return turns
-
-
-def continued(previous: Turn, turn: Turn) -> list[Turn]:
-    """A run that resumes after an approval finishes the calls of the run before it."""
-    last = previous.last_reply
-    called = {call.id for call in last.calls} if last and (turn.orphans or turn.subtasks) else set()
-    if not last or (called.isdisjoint(turn.orphans) and called.isdisjoint(turn.subtasks)):
-        return [previous, turn]
-    if previous.status == "waiting":
-        messages = previous.messages | {last.id: with_results(last, turn.orphans)}
-        subtasks = previous.subtasks | {key: card for key, card in turn.subtasks.items() if key in called}
-        previous = replace(previous, messages=messages, subtasks=subtasks)
-    return [previous, replace(turn, orphans={key: each for key, each in turn.orphans.items() if key not in called})]
 
 
 def values_of(thread: Thread, turns: Sequence[Turn]) -> ThreadValues:

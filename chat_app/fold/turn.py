@@ -10,6 +10,7 @@ from chat_app.fold.messages import (
     Prompt,
     Reply,
     Result,
+    StepStatus,
     Subtask,
     ThreadValues,
     Usage,
@@ -28,6 +29,7 @@ class Turn(Value, frozen=True):
     orphans: dict[str, Result] = {}  # results whose call has not been seen
     subtasks: dict[str, Subtask] = {}
     interrupts: tuple[Interrupt, ...] = ()
+    paused_calls: StepStatus = "waiting"  # what has become of the calls that the interrupts held up
     values: ThreadValues = ThreadValues()
     failure: Failure | None = None
     stop_reason: str = ""
@@ -75,7 +77,7 @@ class Turn(Value, frozen=True):
         if self.active:
             return None
         last = next((reply for reply in reversed(list(self.replies())) if not reply.failure), None)
-        return last if last and has_text(last) and not last.calls else None
+        return last if last and (has_text(last) or last.pictures) and not last.calls else None
 
 
 def has_text(reply: Reply) -> bool:

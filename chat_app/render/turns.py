@@ -10,6 +10,7 @@ from chat_app.render.approvals import approval_rows
 from chat_app.render.cards import question_row, subtask_row
 from chat_app.render.endings import ending_rows
 from chat_app.render.files import FileUrls
+from chat_app.render.pictures import picture_rows
 from chat_app.render.prose import Prose
 from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
 from chat_app.render.tools import presented_paths, step_of
@@ -64,7 +65,7 @@ class TurnRows:
         self.rows = [
             *rows,
             *self._orphans(),
-            *approval_rows(turn, setting.next_prompt, setting.last),
+            *approval_rows(turn, setting.next_prompt, setting.last, self._look.show_details, self._look.urls),
             *ending_rows(turn, setting.last),
         ]
         return self.rows
@@ -81,7 +82,10 @@ class TurnRows:
             return []
         files = tuple(self._look.urls.link(each.path, each.name, units.size(each.size)) for each in prompt.files)
         editable = self.setting.last and not self.turn.active
-        return [UserRow(f"u:{prompt.id}", "user", "user", prompt.text, files, prompt.at, editable)]
+        return [
+            UserRow(f"u:{prompt.id}", "user", "user", prompt.text, files, prompt.at, editable),
+            *picture_rows(prompt),
+        ]
 
     def _reply(self, reply: Reply, is_answer: bool) -> list[Row]:
         growing = self.turn.active and not reply.stored and not reply.calls and reply.id == self.turn.order[-1]
@@ -91,6 +95,7 @@ class TurnRows:
             rows += prose.rows(f"t:{reply.id}", "answer" if is_answer else "steps")
             if prose.sources and not reply.calls:
                 rows.append(SourcesRow(f"s:{reply.id}", "sources", "", prose.sources))
+        rows += picture_rows(reply)
         if reply.incomplete:
             note = WILL_FILL if self.turn.active else ""
             rows.append(NoticeRow(f"m:{reply.id}", "notice", "notice", "warning", MISSING_TEXT, note, False))

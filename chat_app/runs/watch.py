@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from chat_app.bridge.backend import Backend, TokenUsage
 from chat_app.bridge.errors import BackendError, NotFound, SignedOut
 from chat_app.fold.copies import paired
 from chat_app.fold.messages import ThreadValues
 from chat_app.fold.outcome import RunRecord
+from chat_app.fold.resuming import continued, only_resumes
 from chat_app.fold.thread import Page, Thread, with_logged, with_older_page, with_run
-from chat_app.fold.transcript import continued, turns_of, values_of
+from chat_app.fold.transcript import turns_of, values_of
 from chat_app.fold.turn import Turn
 from chat_app.runs import durable
 from chat_app.runs.hub import Hub
@@ -190,11 +193,15 @@ class Watch:
         return self._thread
 
     def _take(self, run: Turn) -> None:
+        was, turns = self._thread.runs.get(run.run_id, run), self._turns
         self._thread = with_run(self._thread, run)
-        turns = self._turns
-        if turns and run.active and turns[-1].active and turns[-1].seq and turns[-1].run_id == run.run_id:
+        if not (turns and run.active and turns[-1].active and turns[-1].seq and turns[-1].run_id == run.run_id):
+            self._turns = None
+        elif len(turns) == 1 or not only_resumes(turns[-2]):
             turns[-2:] = continued(turns[-2], run) if len(turns) > 1 else [run]
-        else:
+        elif run.subtasks is was.subtasks and run.orphans == was.orphans:
+            turns[-1] = replace(run, orphans=turns[-1].orphans)
+        else:  # news for a call of a turn further back
             self._turns = None
 
     def _set(self, thread: Thread) -> None:

@@ -196,7 +196,7 @@ class Replay(httpx.AsyncBaseTransport):
 
     def _start(self, body):
         self.run, self.sent, self.ended, self._delivered = self._next, 0, False, 0
-        self._posted[self.run.id] = body
+        self._posted[self.run.id], self._cut_at = body, 0
         record = recorded(self.name, f"runs{self.run.suffix}")[self._position(self.run, self.run.suffix)]
         self.records = [record | {"status": "running"}, *self.records]
         return self._record(self.records[0])
@@ -219,6 +219,8 @@ class Replay(httpx.AsyncBaseTransport):
                 return {"version": "0.16.7", "langgraph_py_version": "1.3.6", "flags": {}}
             case "POST", ["assistants", "search"]:
                 return [{"assistant_id": "agent", "graph_id": "agent", "name": "agent", "metadata": {}}]
+            case "POST", ["threads", "search"]:
+                return [{"thread_id": self.thread_id, "metadata": {}}]
             case "GET", ["threads", _]:
                 return {"thread_id": self.thread_id, "metadata": {}, "values": self.values}
             case "GET", ["threads", _, "state"]:
@@ -238,7 +240,9 @@ class Replay(httpx.AsyncBaseTransport):
 
     async def _stream(self, run, cursor):
         modes = self._posted[run.id]["stream_mode"]
-        position = next((n for n, each in enumerate(run.frames, 1) if cursor and _cursor_after(each) == cursor), 0)
+        # LangGraph's frames can share an id, and a join skips them all. Frames with no id are not kept for a join.
+        named = (n for n, each in enumerate(run.frames, 1) if cursor and _cursor_after(each) == cursor)
+        position = max(named, default=0 if run.frames[0].id else self.sent)
         while position < self.sent or not self.ended:
             self._delivered = position
             if position == self.sent:
@@ -253,7 +257,8 @@ class Replay(httpx.AsyncBaseTransport):
                 yield piece
             if frame.event == "gap":
                 return
-            if self.cut and frame.id:
+            if self.cut and frame.id and (self.name in DEERFLOW or position > self._cut_at):
+                self._cut_at = position  # a LangGraph join begins with frames that have come before
                 raise httpx.RemoteProtocolError("cut")
         if self.name in DEERFLOW:
             yield b"event: end\ndata: null\n\n"

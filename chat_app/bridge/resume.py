@@ -1,0 +1,94 @@
+"""The request that answers a turn's interrupts."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from chat_app.bridge.backend import ANSWERS_KEY, Backend, Choices, RunRequest
+from chat_app.bridge.errors import BackendError, Conflict
+from chat_app.bridge.interrupts import Request, pretty, requests_in, resume_value
+from chat_app.bridge.redaction import MAX_DEPTH, Redactor
+from chat_app.bridge.unmasking import unmasked
+from chat_app.bridge.wire import Json
+from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id, written
+from chat_app.fold.messages import Prompt
+from chat_app.fold.turn import Turn
+
+ANSWERED = "This request has already been answered."
+INCOMPLETE = "Choose what to do with each request."
+NO_REPLY = "Write a reply first."
+NOT_JSON = "This is not valid JSON. Check its quotes, commas and brackets."
+TOO_DEEP = "This JSON is nested too deeply."
+NOT_AN_OBJECT = "The arguments must be a JSON object, in curly brackets."
+
+
+async def resume_request(
+    backend: Backend, thread_id: str, turn: Turn, decisions: Sequence[Decision], choices: Choices
+) -> RunRequest:
+    """We keep only masked arguments, so the real ones are read from the backend's state now."""
+    path, redactor = f"{await backend.thread_path(thread_id)}/state", backend.reader.redactor
+    pending = await backend.http.read(
+        lambda raw: {each["id"]: each for each in raw.get("interrupts") or ()}, "GET", path
+    )
+    raws = [pending[each.id] for each in turn.interrupts if each.id in pending]
+    if not raws or backend.reader.interrupts(raws) != turn.interrupts:
+        raise Conflict(ANSWERED, 409)
+    if len(decisions) != sum(len(each.actions) or 1 for each in turn.interrupts):
+        raise BackendError(INCOMPLETE)
+    values, kept, due = {}, [], iter(decisions)
+    for raw in raws:
+        if requests := requests_in(raw):
+            sent = [_decision(request, next(due), redactor) for request in requests]
+            values[raw["id"]] = resume_value(raw, sent)
+            kept += [_masked(each, redactor) for each in sent]
+        else:
+            reply = next(due)
+            values[raw["id"]] = _reply(reply)
+            kept.append(Decision(REPLY, reply.text))
+    prompt = Prompt(pause_id(turn), written(kept), answers=turn.interrupts[0].id, at=time.time())
+    body = {"input": None, "command": {"resume": values}, "metadata": {ANSWERS_KEY: prompt.answers}}
+    return RunRequest(prompt, choices, body)
+
+
+def _decision(request: Request, decision: Decision, redactor: Redactor) -> Json:
+    if decision.kind not in request.decisions:
+        raise BackendError(INCOMPLETE)
+    if decision.kind == "edit":
+        if not isinstance(edited := _decoded(decision.text), dict):
+            raise BackendError(NOT_AN_OBJECT)
+        action = {"name": request.tool, "args": unmasked(edited, request.args, redactor)}
+        return {"type": "edit", "edited_action": action}
+    message = "" if decision.kind == "approve" else decision.text.strip()
+    if decision.kind == "respond" and not message:
+        raise BackendError(NO_REPLY)
+    return {"type": decision.kind, **({"message": message} if message else {})}
+
+
+def _masked(sent: Json, redactor: Redactor) -> Decision:
+    if sent["type"] == "edit":
+        return Decision("edit", pretty(redactor.value(sent["edited_action"]["args"])))
+    return Decision(sent["type"], sent.get("message", ""))
+
+
+def _reply(decision: Decision) -> Any:
+    if decision.kind not in (REPLY, REPLY_AS_JSON) or not decision.text.strip():
+        raise BackendError(NO_REPLY)
+    return _decoded(decision.text) if decision.kind == REPLY_AS_JSON else decision.text.strip()
+
+
+def _decoded(text: str) -> Any:
+    try:
+        value = msgspec.json.decode(text)
+    except RecursionError:
+        raise BackendError(TOO_DEEP) from None
+    except msgspec.DecodeError:
+        raise BackendError(NOT_JSON) from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nests = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [inner for nest in nests for inner in nest]
+    if level:
+        raise BackendError(TOO_DEEP)
+    return value

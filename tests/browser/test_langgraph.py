@@ -1,0 +1,114 @@
+"""The pages, with a real `langgraph dev` as the backend."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.chat import button, expect_idle, open_chat, rows, send, transcript
+from tests.support.servers import Threadfold
+
+HALF = "The first half, ha ha ha,"
+
+
+@pytest.fixture(scope="module")
+def app(langgraph):
+    with Threadfold(langgraph.url) as server:
+        yield server
+        assert "Traceback" not in server.log
+
+
+def expect_answer(page, text):
+    expect(rows(page, "answer").last).to_contain_text(text)
+    expect_idle(page)
+
+
+def expect_reload_agrees(page):
+    shown = transcript(page)
+    page.reload()
+    expect(page.locator("[data-row]")).to_have_text([text for _, text in shown])
+
+
+def test_chat_stop_a_reload_regenerate_and_edit(app, langgraph, new_page):
+    page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), app.url)
+    page.get_by_role("combobox").select_option(label="handmade")
+    text, release = langgraph.hold()
+    send(page, text)
+    expect(rows(page, "steps")).to_have_text(HALF)
+    page.reload()
+    expect(rows(page, "steps")).to_have_text(HALF)
+    expect(page.get_by_role("heading", level=1)).to_have_text(text)
+    release()
+    expect_answer(page, f"{HALF} and the second.")
+
+    text, release = langgraph.hold()
+    send(page, text)
+    expect(rows(page, "steps")).to_have_text(HALF)
+    button(page, "Stop").click()
+    expect(rows(page, "notice")).to_contain_text("Stopped")
+    expect_reload_agrees(page)
+    expect(rows(page, "answer").last).to_have_text(HALF)
+    release()
+    button(page, "Retry").click()
+    expect(rows(page, "answer")).to_have_text([f"{HALF} and the second."] * 2)
+
+
+def test_a_subagent_a_file_to_dos_and_a_picture(app, new_page):
+    page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), app.url)
+    send(page, "delegate")
+    expect_answer(page, "Done: Done:")
+    rows(page, "subtask").get_by_role("button").click()
+    expect(rows(page, "subtask")).to_contain_text("List a folder")
+    send(page, "draw")
+    expect_answer(page, "Here it is.")
+    expect(page.get_by_alt_text("An image in the message")).to_have_js_property("naturalWidth", 1)
+    send(page, "plan")
+    expect_answer(page, "Done: Updated")
+    expect(page.locator(".todos")).to_contain_text("To-dos 1/1")
+
+
+def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_page):
+    langgraph.deployed()
+    page, other = (new_page(viewport={"width": 1280, "height": 1600}) for _ in range(2))
+    received = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(str(frame))))
+    send(open_chat(page, app.url), "fleet")
+    card = page.locator(".approval").last
+    expect(button(card, "Approve and continue")).to_be_visible()
+    expect_idle(page)
+    expect_reload_agrees(page)
+    expect(rows(page, "steps").first).to_have_text("On it.")
+    other.goto(page.url)
+    expect(button(other, "Approve and continue")).to_be_visible()
+
+    north, south, east, west = card.locator(".ask").all()
+    expect(north.locator("dd")).to_have_text(["north", "[redacted]"])
+    south.get_by_role("radio", name="Edit").check()
+    south.get_by_role("textbox").fill('{"target": "[redacted]"}')
+    east.get_by_role("radio", name="Reject").check()
+    east.get_by_role("textbox").fill("Too early")
+    west.get_by_role("radio", name="Respond").check()
+    west.get_by_role("textbox").fill("Did it by hand")
+    button(card, "Continue").click()
+    expect(card.get_by_role("alert")).to_contain_text("not clear which hidden value")
+    south.get_by_role("textbox").fill('{"target": "pole", "api_key": "[redacted]"}')
+    button(card, "Continue").click()
+    for tab in (page, other):
+        expect_answer(tab, "pole is live (right key)")
+        made = ["Approved", "Edited and approved", "RejectedToo early", re.compile("Did it by hand")]
+        expect(tab.locator(".ask-made")).to_have_text(made)
+        expect(tab.locator(".approval button")).to_have_count(0)
+    assert langgraph.deployed() == ["north", "pole"]
+    expect_reload_agrees(page)
+
+    send(page, "ask")
+    expect(card).to_contain_text("Which colour?")
+    for box in card.get_by_role("textbox").all():
+        box.fill("teal")
+    button(card, "Continue").click()
+    expect(card.locator("dd")).to_have_text(["How many?", "[redacted]"])
+    card.get_by_role("textbox").fill("3")
+    card.get_by_role("checkbox").check()
+    button(card, "Continue").click()
+    expect_answer(page, "and 3;")
+    assert "Did it by hand" in "".join(received) and "hunter2" not in "".join(received)

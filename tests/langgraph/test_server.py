@@ -1,0 +1,209 @@
+"""Everything below the pages, against a real `langgraph dev`."""
+
+import asyncio
+import json
+import uuid
+
+import pytest
+
+from chat_app.bridge.backend import Choices, RunRequest
+from chat_app.bridge.connection import Connection
+from chat_app.bridge.errors import BackendError, Conflict, NotFound
+from chat_app.bridge.http import User, new_client
+from chat_app.bridge.redaction import Redactor
+from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id
+from chat_app.fold.messages import Prompt
+from chat_app.fold.subtasks import call_status, card_of
+from chat_app.runs.approvals import answer
+from chat_app.runs.rerun import rerun
+from tests.support.clock import until
+from tests.support.stack import Stack, outline, rows_of, words
+
+SECRET = b"hunter2"
+APPROVE = Decision("approve")
+
+
+@pytest.fixture
+async def stack(langgraph):
+    async with Stack(None) as stack, new_client(langgraph.url) as client:
+        stack.connection = Connection(client, Redactor())
+        langgraph.deployed()
+        yield stack
+
+
+class Chat:
+    def __init__(self, stack, graph="agent"):
+        self.stack, self.graph, self.id, self.watch = stack, graph, str(uuid.uuid4()), None
+
+    @property
+    def last(self):
+        return self.watch.turns[-1]
+
+    async def begin(self, text):
+        self.backend = await self.stack.backend()
+        if not self.watch:
+            await self.backend.create_thread(self.id, text)
+            self.watch = await self.stack.open(self.id)
+        graph = next(each for each in (await self.backend.profile()).models if each.label == self.graph)
+        await self.stack.send(self.id, RunRequest(Prompt(str(uuid.uuid4()), text), Choices(graph.name)))
+
+    async def say(self, text):
+        await self.begin(text)
+        return await self.settled()
+
+    async def decide(self, *decisions):
+        await self.send_decisions(self.last, *decisions)
+        return await self.settled()
+
+    async def send_decisions(self, turn, *decisions):
+        await answer(self.stack.dispatcher, self.backend, self.id, turn, pause_id(turn), decisions)
+
+    async def again(self, text=None):
+        await rerun(self.stack.dispatcher, self.backend, self.watch, Choices(), text)
+        return await self.settled()
+
+    async def settled(self):
+        """The last words of the thread."""
+        await until(lambda: not self.stack.hub.runs_of(self.id))
+        await self.watch.refresh()
+        return words(self.watch.turns)[-1]
+
+    async def assert_cold_load_agrees(self):
+        live = outline(self.watch.turns)
+        assert SECRET not in await self.stack.logged_bytes() + repr(rows_of(self.watch.turns, opened=True)).encode()
+        assert outline(await self.stack.cold(self.id)) == live
+
+
+@pytest.mark.parametrize("graph", ["agent", "per_call"])
+async def test_each_of_several_actions_gets_its_own_decision(stack, langgraph, graph):
+    chat = Chat(stack, graph)
+    await chat.say("fleet")
+    actions = {json.loads(each.args)["target"]: each for asked in chat.last.interrupts for each in asked.actions}
+    assert len(chat.last.interrupts) == (1 if graph == "agent" else 4)
+    assert {each.decisions for each in actions.values()} == {("approve", "edit", "reject", "respond")}
+    decisions = {
+        "north": APPROVE,
+        "south": Decision("edit", actions["south"].args.replace("south", "pole")),
+        "east": Decision("reject", "Too early"),
+        "west": Decision("respond", "Did it by hand"),
+    }
+    said = await chat.decide(*map(decisions.get, actions))
+    assert langgraph.deployed() == ["north", "pole"]
+    for part in ("north is live (right key)", "pole is live (right key)", "Too early", "Did it by hand"):
+        assert part in said
+    await chat.assert_cold_load_agrees()
+
+
+async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_it_is_regenerated(stack, langgraph):
+    chat = Chat(stack)
+    await chat.say("deploy")
+    asked = chat.last
+    both = await asyncio.gather(
+        chat.send_decisions(asked, APPROVE), chat.send_decisions(asked, Decision("reject")), return_exceptions=True
+    )
+    assert both[0] is None and isinstance(both[1], Conflict)
+    said, first = await chat.settled(), chat.last
+    with pytest.raises(Conflict, match="already been answered"):
+        await chat.send_decisions(asked, APPROVE)
+    assert await chat.again() == said == "Done: staging is live (right key)"
+    assert chat.last.last_reply.id != first.last_reply.id and len(chat.watch.turns) == 2
+    assert langgraph.deployed() == ["staging"]
+    await chat.assert_cold_load_agrees()
+
+
+async def test_a_subagent_that_pauses_twice_keeps_one_card(stack, langgraph):
+    chat = Chat(stack)
+    await chat.say("entrust")
+    await chat.decide(APPROVE)
+    assert "second" in chat.last.interrupts[0].actions[0].args
+    assert await chat.decide(APPROVE) == "Done: Done: first is live (right key); second is live (right key)"
+    first = chat.watch.turns[0]
+    card = card_of(first, first.last_reply, first.last_reply.calls[0])
+    assert (card.status, [bool(step.result) for step in card.steps]) == ("succeeded", [False, True, False, True])
+    assert not any(turn.orphans for turn in chat.watch.turns)
+    assert langgraph.deployed() == ["first", "second"]
+    await chat.assert_cold_load_agrees()
+
+
+async def test_any_other_interrupt_takes_a_reply_even_with_the_log_lost(stack):
+    chat = Chat(stack)
+    await chat.say("ask")
+    replies = {"Which **colour**?": Decision(REPLY, "teal"), "Sure?": Decision(REPLY_AS_JSON, "false")}
+    await chat.decide(*(replies[each.text] for each in chat.last.interrupts))
+    [asked] = chat.last.interrupts
+    await stack.restart(log="absent")
+    chat.watch = await stack.open(chat.id)
+    assert chat.last.interrupts == (asked,)
+    assert json.loads(asked.text) == {"question": "How many?", "password": "[redacted]"}
+    with pytest.raises(BackendError, match="not valid JSON"):
+        await chat.decide(Decision(REPLY_AS_JSON, "three"))
+    assert await chat.decide(Decision(REPLY_AS_JSON, "[3]")) == "Done: 'teal' and [3]; False"
+    await chat.assert_cold_load_agrees()
+
+
+async def test_an_edit_that_the_graph_refuses_can_be_answered_again_or_skipped(stack, langgraph):
+    chat = Chat(stack, "per_call")
+    await chat.say("deploy")
+    await chat.decide(Decision("edit", "{}"))
+    assert chat.last.status == "failed"
+    assert [row.state for row in rows_of(chat.watch.turns) if row.view == "approval"] == ["answered", "open"]
+    assert await chat.say("never mind") == "Message 2 was: never mind"
+    first = chat.watch.turns[0]
+    assert call_status(first, first.last_reply, first.last_reply.calls[0]) == "stopped"
+    assert langgraph.deployed() == []
+
+
+async def test_regenerate_and_edit_rewind_the_graph(stack):
+    chat = Chat(stack)
+    await chat.say("one")
+    assert await chat.again("uno") == "Message 1 was: uno"
+    await chat.say("two")
+    assert await chat.again() == "Message 2 was: two"
+    await chat.again("dos")
+    expected = ["uno", "Message 1 was: uno", "dos", "Message 2 was: dos"]
+    assert words(chat.watch.turns) == expected
+    await chat.assert_cold_load_agrees()
+    assert words(await stack.cold(chat.id, log="absent")) == expected
+
+
+async def test_turns_that_the_graph_summarizes_away_stay_and_the_thread_keeps_its_graph(stack):
+    chat = Chat(stack, "forgetful")
+    await chat.say("one")
+    chat.graph = "agent"
+    await chat.say("two")
+    await chat.say("three")
+    assert len((await chat.backend.checkpoint(chat.id)).messages) == 2
+    assert words(chat.watch.turns)[:5] == ["one", "Message 1 was: one", "two", "Message 2 was: two", "three"]
+    assert len(words(chat.watch.turns)) == 6
+    graphs = {each.name: each.label for each in (await chat.backend.profile()).models}
+    assert (graphs[chat.watch.values.model], chat.watch.values.title) == ("forgetful", "one")
+    await chat.assert_cold_load_agrees()
+
+
+@pytest.mark.parametrize("graph", ["handmade", "nested"])
+async def test_a_graph_streams_whatever_its_nodes_are_called(stack, langgraph, graph):
+    chat, (text, release) = Chat(stack, graph), langgraph.hold()
+    await chat.begin(text)
+    await until(lambda: words(chat.watch.turns) == [text, "The first half, ha ha ha, "], seconds=20)
+    release()
+    assert await chat.settled() == "The first half, ha ha ha, and the second."
+
+
+async def test_a_user_has_only_their_own_threads(stack):
+    ann, bob = [await stack.backend(User(f"{name}-{uuid.uuid4()}", owns_threads=True)) for name in ("ann", "bob")]
+    older, newer, unowned = (str(uuid.uuid4()) for _ in range(3))
+    await ann.create_thread(older, "Older")
+    await ann.pin(older, True)
+    await ann.create_thread(newer, "Newer")
+    await ann.rename(newer, "Renamed")
+    await (await stack.backend()).create_thread(unowned, "Nobody's")
+    assert [(each.title, each.pinned) for each in await ann.threads(5)] == [("Older", True), ("Renamed", False)]
+    assert [each.id for each in await ann.threads(1, 1)] == [newer]
+    await bob.create_thread(older, "Mine now")
+    assert await bob.threads(5) == []
+    for thread in (older, unowned, "not-a-uuid"):
+        asking = bob.runs(thread), bob.checkpoint(thread), bob.rename(thread, "x"), bob.delete(thread)
+        running = bob.start(thread, RunRequest(Prompt("p", "hi"))), bob.cancel(thread, "r"), bob.join(thread, "r", "")
+        assert {type(each) for each in await asyncio.gather(*asking, *running, return_exceptions=True)} == {NotFound}
+    await ann.delete(newer)
+    assert [each.title for each in await ann.threads(5)] == ["Older"]
