@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
+from chat_app.auth.sign_in import SignIn
 from chat_app.bridge.connection import Connection
 from chat_app.bridge.http import new_client
 from chat_app.bridge.redaction import Redactor
@@ -19,7 +20,7 @@ from chat_app.runs.hub import Hub
 from chat_app.runs.log import RunLog
 from chat_app.runs.marks import mark_run
 from chat_app.runs.search import index_run
-from chat_app.settings import get_settings
+from chat_app.settings import Settings, get_settings
 
 UPKEEP_SECONDS = 3600
 
@@ -32,22 +33,28 @@ class Services:
     database: Database
     hub: Hub
     dispatcher: Dispatcher
+    sign_in: SignIn
+
+
+def connect(settings: Settings) -> Connection:
+    api_key = settings.backend_api_key.get_secret_value() if settings.backend_api_key else ""
+    return Connection(new_client(settings.backend or "", api_key), Redactor([*settings.redact, api_key]))
 
 
 @cache
 def get_services() -> Services:
     settings = get_settings()
-    api_key = settings.backend_api_key.get_secret_value() if settings.backend_api_key else ""
-    connection = Connection(new_client(settings.backend or "", api_key), Redactor([*settings.redact, api_key]))
+    connection = connect(settings)
     database = Database(settings.database_url, settings.data_dir)
     hub = Hub(Workplace(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
-    return Services(connection, database, hub, Dispatcher(hub))
+    return Services(connection, database, hub, Dispatcher(hub), SignIn(settings, connection, database))
 
 
 @asynccontextmanager
 async def running() -> AsyncIterator[None]:
     services = get_services()
-    tasks = [asyncio.create_task(services.hub.log.keep_writing()), asyncio.create_task(_upkeep(services.hub.log))]
+    jobs = [services.hub.log.keep_writing(), _upkeep(services.hub.log), services.sign_in.keep_checking()]
+    tasks = [asyncio.create_task(job) for job in jobs]
     try:
         with _metrics(services.hub):
             yield

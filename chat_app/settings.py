@@ -3,16 +3,22 @@
 import ipaddress
 import json
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import SplitResult, urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, IPvAnyNetwork, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 ENV_PREFIX = "THREADFOLD_"
+NEEDS_SIGN_IN = (
+    "This server listens beyond loopback and its backend has no accounts, so anyone could use the agent. "
+    f"Set {ENV_PREFIX}OIDC_ISSUER, or {ENV_PREFIX}USER_HEADER with {ENV_PREFIX}TRUSTED_PROXIES, "
+    "or use a DeerFlow gateway that has auth on"
+)
 
 
 class SettingsError(ValueError):
@@ -35,6 +41,15 @@ class Settings(BaseSettings):
     redact: Annotated[list[str], NoDecode] = Field(default_factory=list, repr=False)
     max_message_bytes: int = Field(default=200_000, ge=1, le=10_000_000)
     max_upload_bytes: int = Field(default=50 * 1024 * 1024, ge=1)
+    requests_per_minute: int = Field(default=3000, ge=1)
+    login_hours: float = Field(default=168, gt=0, le=24 * 365)
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_allowed: Annotated[list[str], NoDecode] = Field(default_factory=list)
+    user_header: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]+$")
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode] = Field(default_factory=list)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
 
@@ -83,30 +98,54 @@ class Settings(BaseSettings):
             raise ValueError("must be one line of ASCII")
         return value
 
-    @field_validator("host")
+    @field_validator("host", "metrics_host")
     @classmethod
-    def _loopback_only(cls, value: str) -> str:
-        host = value.strip("[]").lower()
-        if not is_loopback(host):
-            raise ValueError(
-                f"{value!r} is not a loopback address. Threadfold has no sign-in, so anyone who could reach it "
-                "could use your agent. Use 127.0.0.1, and an SSH tunnel to reach it from another machine"
-            )
-        return host
+    def _bare_host(cls, value: str) -> str:
+        return value.strip("[]").lower()
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _lower_case(cls, value: str) -> str:
+        return value.lower()
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres_url(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        from sqlalchemy import exc, make_url
+
+        with suppress(exc.ArgumentError, ValueError):
+            if make_url(value).get_backend_name() in ("postgres", "postgresql"):
+                return value
+        raise ValueError("must look like postgresql://user:password@host:5432/name. Leave it unset for SQLite")
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _bare_issuer(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        url = _web_address(value if "://" in value else f"https://{value}")
+        return url.geturl().removesuffix("/.well-known/openid-configuration")
+
+    @field_validator("oidc_allowed")
+    @classmethod
+    def _emails_or_domains(cls, values: list[str]) -> list[str]:
+        return [value.lower() if "@" in value else f"@{value.lower()}" for value in values]
 
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, value: Path) -> Path:
         return value.expanduser().absolute()
 
-    @field_validator("redact", mode="before")
+    @field_validator("redact", "oidc_allowed", "trusted_proxies", mode="before")
     @classmethod
-    def _split_secrets(cls, value: Any) -> Any:
+    def _split_list(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         if value.startswith("["):
             return json.loads(value)
-        return [secret for part in re.split(r"[,\n]", value) if (secret := _unquote(part))]
+        return [item for part in re.split(r"[,\n]", value) if (item := _unquote(part))]
 
     @model_validator(mode="after")
     def _one_source_of_models(self) -> Self:
@@ -115,6 +154,21 @@ class Settings(BaseSettings):
                 f"--model ({ENV_PREFIX}MODEL) picks the built-in backend's model, so it cannot go with "
                 f"--backend ({ENV_PREFIX}BACKEND), which has its own models. Give only one"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _one_whole_sign_in(self) -> Self:
+        if self.oidc_issuer and self.user_header:
+            raise ValueError(f"{ENV_PREFIX}OIDC_ISSUER: cannot go with {ENV_PREFIX}USER_HEADER. Give only one")
+        needs = {
+            "oidc_issuer": "oidc_client_id",
+            "oidc_client_id": "oidc_issuer",
+            "oidc_allowed": "oidc_issuer",
+            "user_header": "trusted_proxies",
+        }
+        for name, other in needs.items():
+            if getattr(self, name) and not getattr(self, other):
+                raise ValueError(f"{ENV_PREFIX}{name.upper()}: needs {ENV_PREFIX}{other.upper()} too")
         return self
 
 

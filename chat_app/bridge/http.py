@@ -1,7 +1,7 @@
 """Requests to the backend on behalf of one user."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, MutableMapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import httpx
 import msgspec
+from cachetools import TTLCache
 from httpx_sse import EventSource
 
 from chat_app.bridge import errors
@@ -21,6 +22,7 @@ T = TypeVar("T")
 TIMEOUT = httpx.Timeout(20, connect=5)
 STREAM_TIMEOUT = httpx.Timeout(45, connect=5)  # three missed heartbeats
 READ_INLINE_BYTES = 50_000
+OWNED_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class User:
     id: str
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     owns_threads: bool = False
+    # Threads whose mark was seen a moment ago, so that it is not read again for every request.
+    owned: MutableMapping[str, bool] = field(default_factory=lambda: TTLCache(1000, OWNED_SECONDS), compare=False)
 
 
 ANYONE = User("default")  # the one user of a server that has no sign-in

@@ -16,6 +16,8 @@ from starlette.types import ASGIApp
 
 from chat_app.launch.build import build_frontend, is_checkout
 from chat_app.launch.builtin import start_builtin_backend, stop_builtin_backend
+from chat_app.launch.exposure import check_exposure
+from chat_app.launch.logs import set_up_logging
 from chat_app.launch.paths import BUILT_FRONTEND
 from chat_app.settings import ENV_PREFIX, Settings, SettingsError, get_settings
 
@@ -29,6 +31,8 @@ class Server(uvicorn.Server):
 
 def serve() -> None:
     settings = get_settings()
+    set_up_logging(settings)
+    check_exposure(settings)
     # uvicorn raises the signal again after its shutdown; as an exception, it lets the cleanup below run.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), _listen(settings) as listener:
@@ -78,7 +82,7 @@ def _listen(settings: Settings) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             message = f"Port {settings.port} is in use. Stop what is using it, or pick another with --port."
         else:
-            message = f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}."
+            message = f"{ENV_PREFIX}HOST: cannot listen on {settings.host}, port {settings.port}: {error.strerror}."
         raise click.ClickException(message) from None
 
 
@@ -134,6 +138,7 @@ def _server_config(app: ASGIApp, settings: Settings) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         lifespan="on",
+        log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,

@@ -1,5 +1,6 @@
 """Who is calling, and the wrapper that every event handler goes through."""
 
+import asyncio
 import functools
 import inspect
 import logging
@@ -10,36 +11,51 @@ from typing import Any
 import msgspec
 import reflex as rx
 
+from chat_app.auth.logins import Login
 from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.http import ANYONE, User
+from chat_app.bridge.errors import BackendError, SignedOut
+from chat_app.bridge.http import User
 from chat_app.runs.database import DatabaseError
 from chat_app.services import get_services
+from chat_app.state.changes import assign
 from chat_app.state.notices import notify
+
+RETRY_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
 Handler = Callable[..., Coroutine[Any, Any, Any]]
 
 
+class Access(rx.State):
+    problem: rx.Field[str] = rx.field("")  # why it cannot yet be told whether this server has a sign-in
+
+
+async def login_of(state: rx.State) -> Login:
+    """The socket's login, whose key `web.sockets` has put in place of the browser's cookies."""
+    sign_in = get_services().sign_in
+    return sign_in.anonymous if sign_in.method == "none" else await sign_in.login_with(state.router.headers.cookie)
+
+
 async def user_of(state: rx.State) -> User:
-    return ANYONE
+    return (await login_of(state)).user
 
 
 async def backend_of(state: rx.State) -> Backend:
     return await get_services().connection.backend(await user_of(state))
 
 
-def handler(function: Handler, supersedes: bool = False) -> Any:
+def handler(function: Handler, supersedes: bool = False, waits: bool = False) -> Any:
     """An event handler that checks its caller and its arguments, and shows the user what went wrong.
 
     It runs in the background, so it may await I/O, and writes state inside `async with self`.
     """
     signature = inspect.signature(function)
+    hints = functools.cache(lambda: typing.get_type_hints(function, include_extras=True))
 
     @functools.wraps(function)
     async def checked(self: rx.State, *args: Any, **kwargs: Any) -> Any:
-        types = typing.get_type_hints(function, include_extras=True)
+        types = hints()
         try:
             given = list(signature.bind(self, *args, **kwargs).arguments.items())[1:]
             arguments = {name: msgspec.convert(value, types[name]) for name, value in given}
@@ -47,7 +63,7 @@ def handler(function: Handler, supersedes: bool = False) -> Any:
             logger.warning("Refused a call of %s with wrong arguments", function.__qualname__)
             return None
         try:
-            await user_of(self)
+            await (_wait_for_login(self) if waits else login_of(self))
             return await function(self, **arguments)
         except (BackendError, DatabaseError) as error:
             await notify(self, str(error))
@@ -58,4 +74,18 @@ def handler(function: Handler, supersedes: bool = False) -> Any:
 
 def page_task(function: Handler) -> Any:
     """A handler for `on_load` that runs for as long as the page is shown. Leaving or reconnecting cancels it."""
-    return handler(function, supersedes=True)
+    return handler(function, supersedes=True, waits=True)
+
+
+async def _wait_for_login(state: rx.State) -> None:
+    """A backend that has never answered may have accounts, so the page gets nothing but the reason until it does."""
+    while True:
+        try:
+            await login_of(state)
+            return
+        except SignedOut:
+            raise
+        except BackendError as error:
+            async with state:
+                assign(await state.get_state(Access), problem=str(error))
+        await asyncio.sleep(RETRY_SECONDS)

@@ -1,4 +1,4 @@
-"""Who is asking, and the wrapper that every route with data goes through."""
+"""The wrapper that every route with data goes through."""
 
 import functools
 from collections.abc import Awaitable, Callable
@@ -7,13 +7,19 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from chat_app.auth.sign_in import SIGNED_OUT
 from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError, Unavailable
-from chat_app.bridge.http import ANYONE
+from chat_app.bridge.errors import BackendError, SignedOut, Unavailable
 from chat_app.runs.database import DatabaseError
 from chat_app.services import get_services
+from chat_app.web.callers import login_of
+from chat_app.web.signin.pages import to_sign_in
 
 Endpoint = Callable[[Request, Backend], Awaitable[Response]]
+
+
+class CheckedRoute(Route):
+    """Made by `route`. A test refuses any other kind that is not listed as public."""
 
 
 def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
@@ -22,10 +28,21 @@ def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
     @functools.wraps(endpoint)
     async def checked(request: Request) -> Response:
         try:
-            return await endpoint(request, await get_services().connection.backend(ANYONE))
-        except BackendError as error:
-            return PlainTextResponse(str(error), 502 if isinstance(error, Unavailable) else error.status or 400)
-        except DatabaseError as error:
-            return PlainTextResponse(str(error), 503)
+            login = await login_of(request)
+            if login is None:
+                is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+                return to_sign_in(request) if is_visit else refusal(SignedOut(SIGNED_OUT, 401))
+            response = await endpoint(request, await get_services().connection.backend(login.user))
+        except (BackendError, DatabaseError) as error:
+            return refusal(error)
+        # No cache may hand it to the next person.
+        response.headers.setdefault("cache-control", "private, no-cache")
+        return response
 
-    return Route(path, checked, methods=list(methods or ["GET"]))
+    return CheckedRoute(path, checked, methods=list(methods or ["GET"]))
+
+
+def refusal(error: BackendError | DatabaseError) -> Response:
+    if isinstance(error, DatabaseError):
+        return PlainTextResponse("The database cannot be used. The server's log has the cause.", 503)
+    return PlainTextResponse(str(error), 502 if isinstance(error, Unavailable) else error.status or 400)

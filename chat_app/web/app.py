@@ -1,23 +1,20 @@
 """Puts our routes and the guard around Reflex."""
 
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse
 from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chat_app.settings import get_settings
-from chat_app.web import exports, files, reading, run_exports, uploads
+from chat_app.web import exports, files, health, reading, run_exports, uploads
+from chat_app.web.gate import Gate
 from chat_app.web.guard import Guard
 from chat_app.web.headers import SecurityHeaders, content_policy
-
-
-async def health(request: Request) -> PlainTextResponse:
-    return PlainTextResponse("ok", headers={"cache-control": "no-store"})
-
+from chat_app.web.signin import forms, sso
 
 # Paths here leave out the base path.
 ROUTES: list[Route | Mount] = [
-    Route("/healthz", health),
+    *health.ROUTES,
+    *forms.ROUTES,
+    *sso.ROUTES,
     *files.ROUTES,
     *uploads.ROUTES,
     *exports.ROUTES,
@@ -29,7 +26,7 @@ ROUTES: list[Route | Mount] = [
 def wrap(reflex: ASGIApp) -> ASGIApp:
     settings = get_settings()
     router = Router(ROUTES, redirect_slashes=False, default=reflex)
-    return SecurityHeaders(Guard(_under(settings.base_path, router), settings.public_url), content_policy())
+    return SecurityHeaders(_under(settings.base_path, Guard(Gate(router), settings)), content_policy())
 
 
 def _under(base_path: str, app: ASGIApp) -> ASGIApp:

@@ -39,7 +39,7 @@ def is_running(pid):
     ("args", "message"),
     [
         (["--backend", "localhost:1", "--model", "openai:any"], "cannot go with --backend"),
-        (["--host", "0.0.0.0"], "not a loopback address"),
+        (["--host", "0.0.0.0"], "Set THREADFOLD_OIDC_ISSUER"),
     ],
 )
 def test_bad_flags_get_a_plain_message(run, args, message):

@@ -54,7 +54,7 @@ async def socket_opens(app, **headers):
 
 @pytest.mark.parametrize("host", ["localhost:3000", "127.0.0.1:9", "[::1]:3000", "LOCALHOST"])
 async def test_loopback_names_are_served_on_any_port(make_app, host):
-    assert (await request(make_app(), "/healthz", host=host)).text == "ok"
+    assert (await request(make_app(), "/", host=host)).status_code == 200
 
 
 @pytest.mark.parametrize("host", ["other.test", "localhost.other.test", "chat.test:8443", "localhost:x", "[", ""])

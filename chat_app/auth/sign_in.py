@@ -1,0 +1,86 @@
+"""How people sign in here: as the settings say, or else as the backend does."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal
+
+import httpx
+
+from chat_app.auth.logins import Login, Logins
+from chat_app.bridge.accounts import AUTH, Accounts
+from chat_app.bridge.connection import Connection
+from chat_app.bridge.errors import BackendError, SignedOut
+from chat_app.bridge.http import ANYONE
+from chat_app.runs.database import Database
+from chat_app.settings import NEEDS_SIGN_IN, Settings, is_loopback
+
+CHECK_SECONDS = 1
+SIGNED_OUT = "You are not signed in."
+
+Method = Literal["none", "accounts", "oidc", "proxy"]
+
+logger = logging.getLogger(__name__)
+
+
+class SignIn:
+    def __init__(self, settings: Settings, connection: Connection, database: Database) -> None:
+        # None until the backend has answered, and until then nobody is let in.
+        self.method: Method | None = "oidc" if settings.oidc_issuer else "proxy" if settings.user_header else None
+        self.accounts = Accounts(connection)
+        self.logins = Logins(database, self.accounts, settings.login_hours * 3600)
+        # What sockets hold while there is no sign-in. It ends if the backend turns out to have accounts.
+        self.anonymous = Login("", ANYONE)
+        self._loopback = is_loopback(settings.host)
+        self._doubted = False
+        connection.client.event_hooks["response"].append(self._notice_refusal)
+
+    async def find_method(self) -> Method:
+        return self.method or await self._ask_backend()
+
+    async def login_with(self, key: str) -> Login:
+        if login := self.logins.active.get(key):
+            return login
+        if await self.find_method() == "none":
+            return self.anonymous
+        raise SignedOut(SIGNED_OUT, 401)
+
+    async def keep_checking(self) -> None:
+        """Each check has its own loop, so that one which hangs does not hold up the others."""
+        checks = (self._check_method, self._check_ages, self.logins.check_database, self.logins.check_backend)
+        await asyncio.gather(*map(_repeat, checks))
+
+    async def _check_ages(self) -> None:
+        self.logins.check_ages()
+
+    async def _check_method(self) -> None:
+        if self.method is None or (self.method == "none" and self._doubted):
+            with suppress(BackendError):
+                await self._ask_backend()
+                self._doubted = False
+
+    async def _ask_backend(self) -> Method:
+        """Once there are accounts, no answer of the backend turns sign-in off again."""
+        if await self.accounts.exist() or self.method == "accounts":
+            self.method = "accounts"
+            self.anonymous.ended.set()
+        elif self._loopback:
+            self.method = "none"
+        else:
+            raise BackendError(f"{NEEDS_SIGN_IN}.", 503)
+        return self.method
+
+    async def _notice_refusal(self, response: httpx.Response) -> None:
+        if response.status_code == 401 and AUTH not in response.url.path:
+            self._doubted = True
+            self.logins.doubt(response.request.headers.get("cookie", ""))
+
+
+async def _repeat(check: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await check()
+        except Exception:
+            logger.exception("A check of the logins failed")
+        await asyncio.sleep(CHECK_SECONDS)
