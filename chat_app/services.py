@@ -10,6 +10,7 @@ from functools import cache
 
 from chat_app.auth.sign_in import SignIn
 from chat_app.bridge.connection import Connection
+from chat_app.bridge.errors import NotFound
 from chat_app.bridge.http import new_client
 from chat_app.bridge.redaction import Redactor
 from chat_app.runs.claims import Claims
@@ -44,6 +45,8 @@ def connect(settings: Settings) -> Connection:
 @cache
 def get_services() -> Services:
     settings = get_settings()
+    if settings.replay_file:
+        raise NotFound("This server only replays a file.", 404)
     connection = connect(settings)
     database = Database(settings.database_url, settings.data_dir)
     hub = Hub(Workplace(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
@@ -52,6 +55,9 @@ def get_services() -> Services:
 
 @asynccontextmanager
 async def running() -> AsyncIterator[None]:
+    if get_settings().replay_file:
+        yield
+        return
     services = get_services()
     jobs = [services.hub.log.keep_writing(), _upkeep(services.hub.log), services.sign_in.keep_checking()]
     tasks = [asyncio.create_task(job) for job in jobs]

@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     user_header: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]+$")
     trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode] = Field(default_factory=list)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    replay_file: Path | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
 

@@ -6,6 +6,8 @@ from chat_app.settings import ENV_PREFIX, NEEDS_SIGN_IN, Settings, SettingsError
 
 
 def check_exposure(settings: Settings) -> None:
+    if settings.replay_file and not is_loopback(settings.host):
+        raise SettingsError(f"{ENV_PREFIX}HOST: a replay has no sign-in, so it is served only on loopback.")
     if is_loopback(settings.host) or settings.oidc_issuer or settings.user_header:
         return
     if settings.backend is None or asyncio.run(_lacks_accounts(settings)):

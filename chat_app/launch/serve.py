@@ -40,8 +40,10 @@ def serve() -> None:
             _check_metrics_port(settings.metrics_host, settings.metrics_port)
         if is_checkout():
             build_frontend()
-        prepare_data_dir(settings.data_dir)
-        with contextlib.nullcontext(threading.Event()) if settings.backend else _builtin_backend() as backend_died:
+        if not settings.replay_file:
+            prepare_data_dir(settings.data_dir)
+        builtin = not settings.backend and not settings.replay_file
+        with _builtin_backend() if builtin else contextlib.nullcontext(threading.Event()) as backend_died:
             server = Server(_server_config(_load_app(), settings))
             threading.Thread(target=_stop_when, args=(backend_died, server), daemon=True).start()
             server.run([listener])

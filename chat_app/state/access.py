@@ -14,9 +14,10 @@ import reflex as rx
 from chat_app.auth.logins import Login
 from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError, SignedOut
-from chat_app.bridge.http import User
+from chat_app.bridge.http import ANYONE, User
 from chat_app.runs.database import DatabaseError
 from chat_app.services import get_services
+from chat_app.settings import get_settings
 from chat_app.state.changes import assign
 from chat_app.state.notices import notify
 
@@ -33,6 +34,8 @@ class Access(rx.State):
 
 async def login_of(state: rx.State) -> Login:
     """The socket's login, whose key `web.sockets` has put in place of the browser's cookies."""
+    if get_settings().replay_file:
+        return Login("", ANYONE)
     sign_in = get_services().sign_in
     return sign_in.anonymous if sign_in.method == "none" else await sign_in.login_with(state.router.headers.cookie)
 

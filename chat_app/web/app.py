@@ -25,8 +25,11 @@ ROUTES: list[Route | Mount] = [
 
 def wrap(reflex: ASGIApp) -> ASGIApp:
     settings = get_settings()
-    router = Router(ROUTES, redirect_slashes=False, default=reflex)
-    return SecurityHeaders(_under(settings.base_path, Guard(Gate(router), settings)), content_policy())
+    if settings.replay_file:
+        app = Router([Route("/healthz", health.alive)], redirect_slashes=False, default=reflex)
+    else:
+        app = Gate(Router(ROUTES, redirect_slashes=False, default=reflex))
+    return SecurityHeaders(_under(settings.base_path, Guard(app, settings)), content_policy())
 
 
 def _under(base_path: str, app: ASGIApp) -> ASGIApp:

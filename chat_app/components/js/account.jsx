@@ -64,6 +64,6 @@ export function PasswordLink(props) {
 }
 
 export function SignOutForm(props) {
-  const forgetDrafts = () => eachStorage((storage) => forget(storage, /^threadfold:(draft|outbox)/));
+  const forgetDrafts = () => eachStorage((storage) => forget(storage, /^threadfold:(draft|form|outbox)/));
   return <form method="post" action={`${BASE}auth/sign-out`} onSubmit={forgetDrafts} {...props} />;
 }
