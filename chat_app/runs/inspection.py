@@ -1,0 +1,27 @@
+"""A run's events, for someone who may read them."""
+
+import sqlalchemy as sa
+
+from chat_app.bridge.backend import Backend
+from chat_app.bridge.errors import NotFound
+from chat_app.fold.events import Event
+from chat_app.runs.log import RunLog, readable_by
+from chat_app.runs.schema import runs
+
+NOT_IN_LOG = (
+    "This turn is not in the run log, so there is nothing to replay. "
+    "It ran without Threadfold watching, or it is older than the log keeps."
+)
+
+
+async def logged_events(log: RunLog, backend: Backend, thread_id: str, run_id: str) -> list[Event]:
+    """The backend decides who may read the thread, and the log whose run this is."""
+    await backend.runs(thread_id)
+    await log.flush()
+    query = sa.select(runs.c.run_id).where(runs.c.thread_id == thread_id, readable_by(backend.user.id))
+    # Compared here, since a database may refuse some characters of an id that anyone can type.
+    own_runs = await log.database.run(lambda connection: set(connection.scalars(query)))
+    events = (await log.events(run_id))[0] if run_id in own_runs else []
+    if not events:
+        raise NotFound(NOT_IN_LOG, 404)
+    return events

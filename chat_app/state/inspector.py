@@ -1,0 +1,181 @@
+"""The run inspector: opens a run from the log or a file, and passes the controls on to its player."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, Literal
+from urllib.parse import quote
+
+import reflex as rx
+
+from chat_app.bridge.errors import BackendError
+from chat_app.bridge.redaction import Redactor
+from chat_app.fold.events import Event
+from chat_app.render.event_list import EventPage, Group
+from chat_app.render.files import FileUrls
+from chat_app.render.replay import NoFiles
+from chat_app.render.rows import Detail
+from chat_app.render.timeline import Facts
+from chat_app.render.turns import Look
+from chat_app.runs.database import DatabaseError
+from chat_app.runs.disclosure import Disclosure
+from chat_app.runs.inspection import logged_events
+from chat_app.runs.player import NO_PAYLOAD, Player, Source
+from chat_app.runs.run_file import load_run
+from chat_app.runs.viewer import Viewer
+from chat_app.services import get_services
+from chat_app.settings import get_settings
+from chat_app.state.access import backend_of, handler, page_task, user_of
+from chat_app.state.changes import assign
+from chat_app.state.live import companion, viewer_of
+from chat_app.state.player import Playing, player_of
+
+MAX_FILTER_CHARS = 200
+
+_players: dict[Viewer, Player] = {}
+
+
+class Inspector(rx.State):
+    phase: rx.Field[str] = rx.field("")  # closed when empty; else loading, ready or failed
+    problem: rx.Field[str] = rx.field("")
+    export_url: rx.Field[str] = rx.field("")
+    file_name: rx.Field[str] = rx.field("")
+    cut_from: rx.Field[int] = rx.field(0)  # how many events a file had before it was cut off
+    # The rest is the player's latest frame.
+    rows_patch: rx.Field[tuple[Any, ...]] = rx.field(())
+    bars_patch: rx.Field[tuple[Any, ...]] = rx.field(())
+    facts: rx.Field[Facts] = rx.field(default_factory=Facts)
+    position: rx.Field[int] = rx.field(0)
+    total: rx.Field[int] = rx.field(0)
+    now: rx.Field[float] = rx.field(0.0)
+    time: rx.Field[str] = rx.field("")
+    span: rx.Field[float] = rx.field(1.0)
+    playing: rx.Field[bool] = rx.field(False)
+    events: rx.Field[EventPage] = rx.field(default_factory=EventPage)
+    payload_of: rx.Field[int] = rx.field(0)
+    payload: rx.Field[Detail] = rx.field(default_factory=lambda: NO_PAYLOAD)
+
+    @handler
+    async def open(self, run_id: str) -> None:
+        viewer, backend = await viewer_of(self), await backend_of(self)
+        thread_id, settings, log = viewer.watch.thread_id, get_settings(), get_services().hub.log
+
+        async def more(after: int) -> Sequence[Event]:
+            return (await log.events(run_id, after))[0]
+
+        url = f"{settings.base_path}/runs/{quote(thread_id, safe='')}/{quote(run_id, safe='')}.jsonl"
+        urls = FileUrls(settings.base_path, thread_id)
+        async with _opened(self, urls, backend.http.redactor, viewer, export_url=url) as player:
+            try:
+                await _play(self, player, await logged_events(log, backend, thread_id, run_id), more)
+            except (BackendError, DatabaseError) as error:
+                await _show(self, player, phase="failed", problem=str(error))
+                await player.until_closed()
+
+    @page_task
+    async def show_file(self) -> None:
+        settings = get_settings()
+        if path := settings.replay_file:
+            file = await asyncio.to_thread(load_run, path)
+            cut_from = file.expected if len(file.events) < file.expected else 0
+            redactor = Redactor(settings.redact)
+            async with _opened(self, NoFiles(), redactor, None, file_name=path.name, cut_from=cut_from) as player:
+                await _play(self, player, file.events)
+
+    @handler
+    async def close(self) -> None:
+        if player := await player_of(self):
+            player.close()
+
+    @handler
+    async def resend(self) -> None:
+        if player := await player_of(self):
+            player.resend()
+
+    @handler
+    async def seek(self, position: int) -> None:
+        if player := await player_of(self):
+            player.seek(position)
+
+    @handler
+    async def play_or_pause(self) -> None:
+        if player := await player_of(self):
+            player.play_or_pause()
+
+    @handler
+    async def pick_speed(self, speed: Literal["1", "4", "16"]) -> None:
+        await _set(self, speed=int(speed))
+
+    @handler
+    async def pick_group(self, group: Group) -> None:
+        await _set(self, group=group, page=None)
+
+    @handler
+    async def filter_events(self, text: str) -> None:
+        await _set(self, text=text[:MAX_FILTER_CHARS], page=None)
+
+    @handler
+    async def turn_page(self, number: int) -> None:
+        await _set(self, page=number)
+
+    @handler
+    async def pick_event(self, position: int) -> None:
+        if player := await player_of(self):
+            player.seek(position)
+            player.set(payload_of=0 if player.controls.payload_of == position else position)
+
+
+@companion
+async def close_with_the_thread(_: rx.State, viewer: Viewer) -> None:
+    """A task that a click started would outlive the tab."""
+    try:
+        await asyncio.Event().wait()
+    finally:
+        if player := _players.get(viewer):
+            player.close()
+
+
+@asynccontextmanager
+async def _opened(
+    inspector: Inspector, urls: FileUrls, redactor: Redactor, viewer: Viewer | None, **about: Any
+) -> AsyncIterator[Player]:
+    details, user = get_settings().tool_details, await user_of(inspector)
+    player = Player(Look(urls, details), Disclosure(redactor, details))
+    try:
+        async with inspector:
+            playing = await inspector.get_state(Playing)
+            if playing._player:
+                playing._player.close()
+            playing._player, playing._user_id = player, user.id
+            assign(inspector, phase="loading", **about)
+            if viewer:
+                _players[viewer] = player
+                if viewer.closed:
+                    player.close()
+        yield player
+    finally:
+        player.close()
+        if viewer and _players.get(viewer) is player:
+            del _players[viewer]
+        async with inspector:
+            playing = await inspector.get_state(Playing)
+            if playing._player is player:
+                # The tab's state outlives the tab, and may pass to another user.
+                playing._player = None
+                inspector.reset()
+
+
+async def _play(inspector: Inspector, player: Player, events: Sequence[Event], more: Source | None = None) -> None:
+    async for frame in player.frames(events, more):
+        await _show(inspector, player, phase="ready", **frame)
+
+
+async def _show(inspector: Inspector, player: Player, **values: Any) -> None:
+    async with inspector:
+        if not player.closed:
+            assign(inspector, **values)
+
+
+async def _set(inspector: Inspector, **controls: Any) -> None:
+    if player := await player_of(inspector):
+        player.set(**controls)
