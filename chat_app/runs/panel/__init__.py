@@ -1,0 +1,1 @@
+"""The file panel of one tab."""

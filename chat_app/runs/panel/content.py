@@ -1,0 +1,95 @@
+"""What the panel knows of a file: a draft from the agent's calls, or the stored file."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from chat_app.bridge.errors import BackendError
+from chat_app.bridge.files import Files
+from chat_app.fold.text import PAGE, Text, paged
+from chat_app.render import units
+from chat_app.render.files import TEXT_KINDS, kind_of
+from chat_app.render.text_files import decoded
+from chat_app.render.writes import Write, text_after
+
+T = TypeVar("T")
+
+PREVIEW_BYTES = 1024 * 1024
+CUT = "Only the start of this file is shown. Download it to see the rest."
+NOT_TEXT = "This file is not UTF-8 text, so it cannot be shown. You can still download it."
+NO_PREVIEW = "There is no preview for this kind of file."
+EMPTY = "This file is empty."
+NOT_WRITTEN = "This write did not succeed, so the file does not hold this text."
+
+
+@dataclass(frozen=True)
+class Content:
+    text: Text | None = None
+    note: str = ""
+    growing: bool = False
+    cut: bool = False
+    rejected: bool = False
+    # Only a stored file has these.
+    version: str = ""
+    size: str = ""
+    writable: bool = False
+
+
+def draft_of(write: Write) -> Content | None:
+    """None where the stored file is the better account."""
+    if kind_of(write.path) not in TEXT_KINDS:
+        return None
+    rejected = write.failed and not write.is_edit
+    text = write.content if rejected else text_after(write)
+    if text is None and write.pending and write.appends:
+        text = write.content
+    if text is None:
+        return None
+    pages = PREVIEW_BYTES // PAGE
+    cut = len(text) > pages
+    note = NOT_WRITTEN if rejected else CUT if cut else ""
+    return Content(text[:pages], note, write.streaming and not write.is_edit, cut, rejected)
+
+
+async def stored(files: Files, path: str) -> Content:
+    kind = kind_of(path)
+    head = await files.head(path, PREVIEW_BYTES if kind in TEXT_KINDS else 0)
+    size = units.size(head.size)
+    text = decoded(head.data, head.is_whole) if kind in TEXT_KINDS else None
+    if text is None:
+        note = NOT_TEXT if kind in TEXT_KINDS else NO_PREVIEW if kind == "binary" else ""
+        return Content(note=note, version=head.version, size=size)
+    note = CUT if not head.is_whole else "" if text else EMPTY
+    return Content(paged(text), note, cut=not head.is_whole, version=head.version, size=size, writable=head.writable)
+
+
+class Fetched(Generic[T]):
+    """The latest answer to a request that runs in the background, so that a slow backend never holds the panel up."""
+
+    def __init__(self, on_answer: Callable[[], None]) -> None:
+        self._on_answer = on_answer
+        self._asked: tuple[str, Hashable] | None = None
+        self._answer: T | BackendError | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    def get(self, subject: str, occasion: Hashable, fetch: Callable[[], Awaitable[T]]) -> T | BackendError | None:
+        """A new `occasion` asks again, and the old answer stands meanwhile."""
+        if self._asked != (subject, occasion):
+            answer = self._answer if self._asked and self._asked[0] == subject else None
+            self.forget()
+            self._asked, self._answer = (subject, occasion), answer
+            self._task = asyncio.create_task(self._ask(fetch))
+        return self._answer
+
+    def forget(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._asked = self._answer = self._task = None
+
+    async def _ask(self, fetch: Callable[[], Awaitable[T]]) -> None:
+        try:
+            self._answer = await fetch()
+        except BackendError as error:
+            self._answer = error
+        self._on_answer()

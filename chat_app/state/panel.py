@@ -1,0 +1,155 @@
+"""The file panel: its task beside the open thread, and its handlers."""
+
+import posixpath
+from collections import Counter
+from contextlib import aclosing, suppress
+from typing import Any
+
+import reflex as rx
+
+from chat_app.bridge.errors import NotFound
+from chat_app.render.files import FileUrls, absolute
+from chat_app.render.rows import FileLink
+from chat_app.render.turns import Look
+from chat_app.runs.panel.choice import Choice, Mode, recalled, remembering
+from chat_app.runs.panel.picture import Shown
+from chat_app.runs.panel.view import PanelView
+from chat_app.runs.viewer import Viewer
+from chat_app.settings import get_settings
+from chat_app.state.access import handler
+from chat_app.state.changes import assign
+from chat_app.state.clipboard import copy
+from chat_app.state.live import companion, viewer_of
+from chat_app.state.notices import notify
+
+MAX_PATH_CHARS = 4096
+NO_FILE = FileLink("", "", "")
+
+
+class PanelRows(rx.State):
+    # Changes with every frame of a streamed file, so it stands alone in its state.
+    patch: rx.Field[tuple[Any, ...]] = rx.field(())
+
+
+class Panel(rx.State):
+    open: rx.Field[bool] = rx.field(False)
+    asked: rx.Field[bool] = rx.field(False)  # as opposed to having opened by itself
+    offer: rx.Field[str] = rx.field("")
+    files: rx.Field[tuple[FileLink, ...]] = rx.field(())
+    file: rx.Field[FileLink] = rx.field(default_factory=lambda: NO_FILE)
+    shown: rx.Field[Shown] = rx.field(default_factory=Shown)
+    memory: str = rx.SessionStorage("", name="threadfold:panel")
+    _view: PanelView | None = None
+
+    @handler
+    async def show(self, path: str, step: str) -> None:
+        if 0 < len(path) <= MAX_PATH_CHARS:
+            (await _view_of(self)).pick(path, step)
+
+    @handler
+    async def show_changes(self, run_id: str) -> None:
+        (await _view_of(self)).choose(open=True, run=run_id, follows=False)
+
+    @handler
+    async def toggle(self) -> None:
+        view = await _view_of(self)
+        choice = view.choice
+        if choice.open:
+            view.choose(open=False, follows=False)
+        elif path := choice.path or "".join(choice.files[-1:]):
+            view.choose(open=True, path=absolute(path), run="")
+
+    @handler
+    async def close(self) -> None:
+        (await _view_of(self)).choose(open=False, follows=False)
+
+    @handler
+    async def accept(self, offer: str) -> None:
+        with suppress(NotFound):
+            view = await _view_of(self)
+            if offer and offer == view.offer and view.choice.follows:
+                view.choose(open=True)
+
+    @handler
+    async def set_mode(self, mode: Mode) -> None:
+        view = await _view_of(self)
+        view.choose(mode=mode, follows=view.choice.follows and mode != "edit")
+        view.reload()
+
+    @handler
+    async def allow_remote(self, allowed: bool) -> None:
+        view = await _view_of(self)
+        view.picture.remote_page = view.choice.path if allowed else ""
+        view.reload()
+
+    @handler
+    async def copy_text(self) -> None:
+        await copy(self, (await _view_of(self)).text)
+        await notify(self, "Copied")
+
+    @handler
+    async def copy_block(self, number: int) -> None:
+        await copy(self, (await _view_of(self)).picture.block_source(number))
+
+    @handler
+    async def reload(self) -> None:
+        with suppress(NotFound):
+            (await _view_of(self)).reload()
+
+    @handler
+    async def confirm(self, seq: int) -> None:
+        with suppress(NotFound):
+            (await _view_of(self)).flow.confirm(seq)
+
+    @handler
+    async def resend(self) -> None:
+        with suppress(NotFound):  # the next view begins with a reset anyway
+            (await _view_of(self)).resend()
+
+
+async def _view_of(panel: Panel) -> PanelView:
+    viewer = await viewer_of(panel)
+    async with panel:
+        view = panel._view
+    if not view or view.watch is not viewer.watch:
+        raise NotFound("This chat is not open any more. Reload the page.", 404)
+    return view
+
+
+@companion
+async def _keep_current(state: rx.State, viewer: Viewer) -> None:
+    settings, thread_id = get_settings(), viewer.watch.thread_id
+    urls = FileUrls(settings.base_path, thread_id)
+    async with state:
+        panel = await state.get_state(Panel)
+        saved = recalled(panel.memory, thread_id)
+        view = panel._view = PanelView(viewer.watch, Look(urls, settings.tool_details), saved)
+        assign(panel, **_describe(saved, urls), shown=Shown(), offer="")
+        assign(await state.get_state(PanelRows), patch=())
+    told = (saved, Shown(), "")
+    async with aclosing(view.frames()) as frames:
+        async for patch in frames:
+            choice, shown, offer = now = (view.choice, view.picture.shown, view.offer)
+            if not patch and now == told:
+                continue
+            async with state:
+                if patch:
+                    (await state.get_state(PanelRows)).patch = patch
+                if now != told:
+                    panel = await state.get_state(Panel)
+                    assign(panel, shown=shown, offer=offer)
+                    if choice != told[0]:
+                        assign(panel, **_describe(choice, urls), memory=remembering(panel.memory, thread_id, choice))
+            told = now
+
+
+def _describe(choice: Choice, urls: FileUrls) -> dict[str, Any]:
+    paths = dict.fromkeys(absolute(path) for path in (*choice.files, choice.path) if path)
+    names = Counter(map(posixpath.basename, paths))
+    links = {path: urls.link(path, path if names[posixpath.basename(path)] > 1 else "") for path in paths}
+    return {
+        "open": choice.open,
+        "asked": not choice.follows,
+        "files": tuple(links.values()),
+        "file": NO_FILE if choice.run else links.get(choice.path, NO_FILE),
+    }
