@@ -19,7 +19,10 @@ def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
     return rx.el.div(
         icon(rx.cond(row.tone == "plain", "stopped", "alert")),
         rx.el.p(rx.el.strong(t(row.title)), when(row.text, rx.el.span(t(row.text)))),
-        when(row.retry & supported("regenerate"), rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry)),
+        when(
+            row.retry & supported("regenerate"),
+            rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry, data_to_composer=""),
+        ),
         class_name=f"notice {row.tone}",
     )
 
@@ -53,7 +56,9 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
 def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
     answered = row.has_answer & (row.status == "succeeded")
     has_run = (row.run_id != "") & ~row.run_id.contains(COPIED_RUN)
-    regenerate = icon_button("again", "Regenerate", on_click=Turns.retry, data_command="regenerate")
+    regenerate = icon_button(
+        "again", "Regenerate", on_click=Turns.retry, data_to_composer="", data_command="regenerate"
+    )
     branch = icon_button("branch", "Branch into a new chat", on_click=Turns.branch(row.turn), disabled=Turns.branching)
     return rx.fragment(
         when(

@@ -51,7 +51,7 @@ def header() -> rx.Component:
         when(is_listed, thread_menu(thread=Sidebar.current, label=t("Chat options"), commands=True, key=Chat.thread)),
         _tab_title(title),
         Notifier.create(
-            source=address(Sidebar, "ending"),
+            source=address(Sidebar, "endings"),
             outcomes={status: t(words) for status, words in OUTCOMES.items()},
             untitled=t("New chat"),
         ),

@@ -31,6 +31,8 @@ class SidebarControl(rx.Component):
 def sidebar() -> rx.Component:
     return rx.fragment(
         rx.el.nav(
+            # The list is endless, so Tab alone would never get past it.
+            rx.el.button(t("Skip to the message box"), class_name="button skip", data_to_composer=""),
             rx.el.div(icon("logo"), rx.el.span("Threadfold"), sidebar_toggle("Hide the sidebar"), class_name="brand"),
             rx.el.a(icon("plus"), t("New chat"), href="/", class_name="side-item", data_command="new-chat"),
             search_button(),

@@ -1,6 +1,6 @@
 """The list of threads as rows, under headings for the reader's days."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -24,7 +24,7 @@ class ThreadRow:
 def thread_rows(
     threads: Sequence[tuple[float, ThreadRow]], has_more: bool, now: float, utc_offset: int
 ) -> list[ThreadRow]:
-    """`threads` come with the time of their last update, in any order. `utc_offset` is in seconds."""
+    """`threads` come in order, with the time of their last update. `utc_offset` is in seconds."""
 
     def heading(entry: tuple[float, ThreadRow]) -> str:
         updated_at, row = entry
@@ -32,11 +32,7 @@ def thread_rows(
         return PINNED if row.pinned else next((name for name, oldest in PERIODS if age <= oldest), OLDER)
 
     rows: list[ThreadRow] = []
-    for name, group in groupby(_in_order(threads), heading):
+    for name, group in groupby(threads, heading):
         rows += [ThreadRow(f":{name}", name, kind="heading"), *(row for _, row in group)]
     # A new key each time, so that it asks again if it is still in view.
     return [*rows, ThreadRow(f":more:{len(threads)}", kind="more")] if has_more else rows
-
-
-def _in_order(threads: Iterable[tuple[float, ThreadRow]]) -> list[tuple[float, ThreadRow]]:
-    return sorted(threads, key=lambda entry: (entry[1].pinned, entry[0]), reverse=True)

@@ -6,7 +6,7 @@ from typing import Any
 import reflex as rx
 
 from chat_app.bridge.errors import BackendError, Conflict, NotFound
-from chat_app.runs.listing import listings_of
+from chat_app.runs.listing import listing_of
 from chat_app.runs.removal import stop_and_delete
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
@@ -25,8 +25,7 @@ class Threads(rx.State):
                 await backend.rename(thread_id, title)
             except Conflict as error:
                 raise Conflict("A chat cannot be renamed while the agent is working in it.", 409) from error
-            for listing in listings_of(backend.user.id):
-                listing.edit(thread_id, title=title)
+            listing_of(get_services().hub, backend.user.id).edit(thread_id, title=title)
             with suppress(NotFound):
                 (await viewer_of(self)).watch.refresh_soon()
 
@@ -34,16 +33,14 @@ class Threads(rx.State):
     async def pin(self, thread_id: str, pinned: bool) -> None:
         backend = await backend_of(self)
         await backend.pin(thread_id, pinned)
-        for listing in listings_of(backend.user.id):
-            listing.edit(thread_id, pinned=pinned)
+        listing_of(get_services().hub, backend.user.id).edit(thread_id, pinned=pinned)
 
     @handler
     async def delete(self, thread_id: str, ticket: str) -> Any:
         async with replying(self, ticket):
             services, backend = get_services(), await backend_of(self)
             await stop_and_delete(services.hub, services.dispatcher, backend, thread_id)
-            for listing in listings_of(backend.user.id):
-                listing.remove(thread_id)
+            listing_of(services.hub, backend.user.id).remove(thread_id)
             async with self:
                 is_open = thread_in_url(self) == thread_id
             return rx.redirect("/", replace=True) if is_open else None

@@ -8,7 +8,7 @@ import reflex as rx
 from chat_app.bridge import threads
 from chat_app.bridge.errors import BackendError, Conflict
 from chat_app.fold.turn import Turn
-from chat_app.runs.listing import listings_of
+from chat_app.runs.listing import listing_of
 from chat_app.runs.rerun import rerun
 from chat_app.runs.watch import Watch
 from chat_app.services import get_services
@@ -19,6 +19,7 @@ from chat_app.state.live import viewer_of
 from chat_app.state.options import choices_of
 from chat_app.state.replies import replying
 
+BRANCH_SIGN = "↳ "  # tells a branch from its source in the list, in any language
 MOVED_ON = "The chat has moved on, and only its last message can be run again."
 
 
@@ -55,8 +56,10 @@ class Turns(rx.State):
         finally:
             async with self:
                 self.branching = False
-        for listing in listings_of(backend.user.id):
-            listing.edit(new_id)
+        if title := (watch.values.title or "").removeprefix(BRANCH_SIGN):
+            with suppress(BackendError):  # the branch is there, whatever it is called
+                await backend.rename(new_id, BRANCH_SIGN + title)
+        listing_of(get_services().hub, backend.user.id).refresh_soon()
         return rx.redirect(f"/chat/{new_id}")
 
     @handler

@@ -11,6 +11,11 @@ const COPIED_MS = 1500;
 const IN_VIEW_MS = 400;
 const REPLY_MS = 30_000;
 
+/** Not after a tap, which would bring up the on-screen keyboard unasked. */
+export function focusComposer(byKeyboard = false) {
+  if (byKeyboard || matchMedia("(pointer: fine)").matches) document.querySelector("#composer").focus();
+}
+
 /**
  * Shows its first child, and mounts one of the others while it is open. `names` names those others.
  * A click on a `data-opens="name"` element opens one, and an empty name closes it.
@@ -20,7 +25,9 @@ export function Opener({ names, className, children }) {
   const origin = useRef(null);
   const [always, ...parts] = Children.toArray(children);
   useEffect(() => {
-    if (!open) origin.current?.focus({ preventScroll: true });
+    if (!open) return void origin.current?.focus({ preventScroll: true });
+    // The control that opened it may be gone by then, with the thing that it changed.
+    return () => setTimeout(() => document.activeElement === document.body && focusComposer());
   }, [open]);
 
   function onClick({ target }) {
@@ -131,6 +138,7 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
   }
 
   function onKeyDown(event) {
+    if (event.key === "Escape" && !event.nativeEvent.isComposing) typed.delete(draftKey);
     if (event.target !== field() || !isPlainEnter(event)) return;
     event.preventDefault();
     form.current.requestSubmit();

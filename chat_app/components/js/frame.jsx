@@ -1,5 +1,6 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { useLocation, useNavigate } from "react-router";
+import { focusComposer } from "./controls.jsx";
 import { useEveryValue } from "./vars.js";
 
 const COLLAPSED = "threadfold:sidebar-collapsed";
@@ -11,7 +12,10 @@ if (globalThis.document) {
   document.documentElement.toggleAttribute("data-collapsed", localStorage.getItem(COLLAPSED) === "true");
 }
 
-/** Folds the sidebar away, or on a narrow screen opens it as a sheet. Also the keys for that and for a new chat. */
+/**
+ * Folds the sidebar away, or on a narrow screen opens it as a sheet. Also the keys for that and for a new chat,
+ * and the `data-to-composer` controls, which pass the focus on.
+ */
 export function SidebarControl() {
   const [sheet, setSheet] = useState(false);
   const { key } = useLocation();
@@ -45,10 +49,14 @@ export function SidebarControl() {
       event.preventDefault();
       event.stopPropagation();
     }
+    function onClick({ target, detail }) {
+      if (target.closest?.("[data-command=toggle-sidebar]")) toggle();
+      else if (target.closest?.("[data-to-composer]")) focusComposer(detail === 0);
+    }
     const listening = new AbortController();
     const { signal } = listening;
     addEventListener("keydown", onKeyDown, { signal, capture: true });
-    addEventListener("click", ({ target }) => target.closest?.("[data-command=toggle-sidebar]") && toggle(), { signal });
+    addEventListener("click", onClick, { signal });
     addEventListener("resize", () => isNarrow() || setSheet(false), { signal });
     return () => listening.abort();
   }, [sheet]);
@@ -80,9 +88,11 @@ export function TabTitle({ text, others, waiting, unseen, onSeen }) {
 /** A desktop notification for each run that ends while the page is not focused, if the user has asked for them. */
 export function Notifier({ source, outcomes, untitled }) {
   const navigate = useNavigate();
-  useEveryValue(source, ({ run, thread, title, status }) => {
+  useEveryValue(source, (endings) => endings.forEach(announce));
+
+  function announce({ run, thread, title, status }) {
     const wanted = localStorage.getItem("threadfold:notify") === "on" && globalThis.Notification?.permission === "granted";
-    if (!run || !wanted || document.hasFocus()) return;
+    if (!wanted || document.hasFocus()) return;
     try {
       // The tag makes one notification of those from several tabs.
       const notification = new Notification(title || untitled, { body: outcomes[status], tag: run });
@@ -94,6 +104,6 @@ export function Notifier({ source, outcomes, untitled }) {
     } catch {
       // Phones allow notifications from service workers only.
     }
-  });
+  }
   return null;
 }
