@@ -101,7 +101,6 @@ class Backend(ABC):
         self.http = http
         self.user = http.user
         self.reader = Reader(http.redactor)
-        self._owned: set[str] = set()
 
     @abstractmethod
     async def profile(self) -> Profile: ...
@@ -130,10 +129,10 @@ class Backend(ABC):
         if not ID_PATTERN.fullmatch(thread_id):
             raise NotFound("There is no such chat.", 404)
         path = f"{self.prefix}/threads/{thread_id}"
-        if self.user.owns_threads and thread_id not in self._owned:
+        if self.user.owns_threads and thread_id not in self.user.owned:
             if await self.http.read(lambda raw: raw["metadata"].get(OWNER_KEY), "GET", path) != self.user.id:
                 raise NotFound("There is no such chat.", 404)
-            self._owned.add(thread_id)
+            self.user.owned[thread_id] = True
         return path
 
     async def run_path(self, thread_id: str, run_id: str) -> str:
@@ -155,6 +154,7 @@ class Backend(ABC):
 
     async def delete(self, thread_id: str) -> None:
         await self.http.send("DELETE", await self.thread_path(thread_id))
+        self.user.owned.pop(thread_id, None)
 
     async def checkpoint(self, thread_id: str) -> Checkpoint:
         return await self.http.read(self._checkpoint, "GET", f"{await self.thread_path(thread_id)}/state")

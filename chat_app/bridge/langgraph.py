@@ -26,6 +26,7 @@ from chat_app.bridge.backend import (
 from chat_app.bridge.errors import BackendError, Conflict, NotFound
 from chat_app.bridge.frames import Frame
 from chat_app.bridge.wire import Json, read_title
+from chat_app.fold.copies import paired
 from chat_app.fold.messages import Prompt, ThreadValues
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.thread import Checkpoint
@@ -76,14 +77,11 @@ class LangGraph(Backend):
             # Back to just before the model spoke, so that a tool which was approved once does not run twice.
             body |= {"input": None, "checkpoint_id": await self._checkpoint_without(thread_id, set(turn.order), {})}
             body["metadata"][ANSWERS_KEY] = prompt.answers
-        elif not {each.id for each in await self._stored(thread_id)}.isdisjoint(turn.order):
+        elif not paired((await super().checkpoint(thread_id)).messages)[0].keys().isdisjoint(turn.order):
             body["checkpoint_id"] = await self._checkpoint_without(thread_id, set(turn.order), {"source": "input"})
         if turn.prompt and prompt.text != turn.prompt.text:
             prompt = replace(prompt, id=str(uuid.uuid4()))
         return RunRequest(prompt, choices, body, superseded(turn, prompt))
-
-    async def _stored(self, thread_id: str) -> list[Prompt]:
-        return [each for each in (await super().checkpoint(thread_id)).messages if isinstance(each, Prompt)]
 
     async def _checkpoint_without(self, thread_id: str, message_ids: set[str], wanted: Json) -> str:
         """The newest checkpoint with the `wanted` metadata that holds none of these messages."""
@@ -108,10 +106,9 @@ class LangGraph(Backend):
         graph = (await self._metadata(thread_id)).get("assistant_id") or request.choices.model
         if not graph and not (graph := next((each.name for each in await self._graphs()), "")):
             raise BackendError(NO_GRAPH)
-        message = {**human_message(request.prompt), "content": request.prompt.text}  # what the simplest graph expects
         return {
             "assistant_id": graph,
-            "input": {"messages": [message]},
+            "input": {"messages": [_message(request.prompt)]},
             "stream_subgraphs": True,
             "stream_resumable": True,
             **request.body,
@@ -160,3 +157,10 @@ class LangGraph(Backend):
                 record, prompt=Prompt(metadata.get(MESSAGE_KEY) or f"resume-{record.id}", "", answers=answers)
             )
         return record
+
+
+def _message(prompt: Prompt) -> Json:
+    """Plain text is what the simplest graph expects. Pictures come only with another client's prompt, run again."""
+    message = human_message(prompt)
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in prompt.pictures if url]
+    return message | {"content": message["content"] + images if images else prompt.text}

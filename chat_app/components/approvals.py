@@ -36,7 +36,7 @@ def _detail(detail: Detail) -> rx.Component:
 
 def _box(kind: str, number: rx.Var[int], **props: Any) -> rx.Component:
     field = rx.el.elements.textarea(name=f"{kind}-{number}", class_name="field", rows=2, **props)
-    return rx.el.label(rx.el.span(t(BOXES[kind])), field, class_name=f"ask-box for-{kind}")
+    return rx.el.label(rx.el.span(t(BOXES[kind])), field, class_name=f"request-box for-{kind}")
 
 
 def _choices(ask: ObjectVar[Ask], number: rx.Var[int]) -> rx.Component:
@@ -49,7 +49,7 @@ def _choices(ask: ObjectVar[Ask], number: rx.Var[int]) -> rx.Component:
             rx.foreach(ask.offers, choice),
             role="radiogroup",
             aria_label=t("What to do with {tool}", tool=ask.tool),
-            class_name="ask-choices",
+            class_name="request-choices",
         ),
         when(ask.editable, _box("edit", number, default_value=ask.editable, spell_check=False)),
         _box("reject", number),
@@ -61,7 +61,9 @@ def _reply(number: rx.Var[int]) -> rx.Component:
     return rx.fragment(
         rx.el.input(type="hidden", name=f"decision-{number}", default_value=REPLY),
         _box(REPLY, number),
-        rx.el.label(rx.el.input(type="checkbox", name=f"json-{number}"), t("Read it as JSON"), class_name="ask-json"),
+        rx.el.label(
+            rx.el.input(type="checkbox", name=f"json-{number}"), t("Read it as JSON"), class_name="request-json"
+        ),
     )
 
 
@@ -69,18 +71,19 @@ def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: rx.Var[bool]) -> rx.
     made = rx.el.p(
         rx.el.strong(word_for(ask.decision, MADE)),
         when(ask.decision_text, rx.el.span(ask.decision_text)),
-        class_name="ask-made",
+        class_name="request-made",
         data_decision=ask.decision,
     )
     return rx.el.div(
-        when(ask.tool, rx.el.p(rx.el.code(ask.tool), rx.el.span(ask.target), class_name="ask-tool")),
+        when(ask.tool, rx.el.p(rx.el.code(ask.tool), rx.el.span(ask.target), class_name="request-tool")),
         when(ask.blocks.length() > 0, markup(ask.blocks, class_name="md-start")),
         when(
-            ask.details.length() > 0, rx.el.dl(rx.foreach(ask.details, _detail), class_name="ask-details", tab_index=0)
+            ask.details.length() > 0,
+            rx.el.dl(rx.foreach(ask.details, _detail), class_name="request-details", tab_index=0),
         ),
-        when(ask.caveat, rx.el.p(t(ask.caveat), class_name="ask-caveat")),
+        when(ask.caveat, rx.el.p(t(ask.caveat), class_name="request-caveat")),
         rx.cond(is_open, rx.cond(ask.tool, _choices(ask, number), _reply(number)), when(ask.decision, made)),
-        class_name="ask",
+        class_name="request",
     )
 
 

@@ -43,12 +43,14 @@ def continued(previous: Turn, turn: Turn) -> list[Turn]:
 
 
 def as_it_stands(last: Turn, thread: Thread) -> Turn:
-    """The thread's last turn, when the run log does not know of the latest run: another client may have made it."""
+    """The thread's last turn, with what the backend now waits for. Another client may have answered it unwatched."""
     pending = thread.checkpoint.interrupts
     latest = thread.records[-1] if thread.records else None
     overtaken = bool(last.interrupts and latest and latest.id not in thread.runs and latest.status != "active")
     if last.seq and (last.active or not overtaken or not thread.checkpoint.messages):
-        return last
+        # The logged copy may have been masked under other settings, and an answer is checked against today's.
+        fresh = {each.id: each for each in pending}
+        return replace(last, interrupts=tuple(fresh.get(each.id, each) for each in last.interrupts)) if fresh else last
     if pending:
         return replace(last, status="waiting", interrupts=pending)
     return replace(last, status="succeeded", interrupts=()) if overtaken else last

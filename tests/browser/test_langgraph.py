@@ -52,6 +52,17 @@ def test_chat_stop_a_reload_regenerate_and_edit(app, langgraph, new_page):
     button(page, "Retry").click()
     expect(rows(page, "answer")).to_have_text([f"{HALF} and the second."] * 2)
 
+    button(page, "Edit message").click()
+    page.get_by_label("Your message").fill("changed")
+    button(page, "Save and run").click()
+    expect_answer(page, "Message 2 was: changed")
+    old = rows(page, "answer").last.get_attribute("data-key")
+    button(page, "Regenerate").click()
+    expect(page.locator(f"[data-key='{old}']")).to_have_count(0)
+    expect_answer(page, "Message 2 was: changed")
+    expect(rows(page, "user")).to_have_count(2)
+    expect_reload_agrees(page)
+
 
 def test_a_subagent_a_file_to_dos_and_a_picture(app, new_page):
     page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), app.url)
@@ -81,7 +92,7 @@ def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_
     other.goto(page.url)
     expect(button(other, "Approve and continue")).to_be_visible()
 
-    north, south, east, west = card.locator(".ask").all()
+    north, south, east, west = card.locator(".request").all()
     expect(north.locator("dd")).to_have_text(["north", "[redacted]"])
     south.get_by_role("radio", name="Edit").check()
     south.get_by_role("textbox").fill('{"target": "[redacted]"}')
@@ -96,7 +107,7 @@ def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_
     for tab in (page, other):
         expect_answer(tab, "pole is live (right key)")
         made = ["Approved", "Edited and approved", "RejectedToo early", re.compile("Did it by hand")]
-        expect(tab.locator(".ask-made")).to_have_text(made)
+        expect(tab.locator(".request-made")).to_have_text(made)
         expect(tab.locator(".approval button")).to_have_count(0)
     assert langgraph.deployed() == ["north", "pole"]
     expect_reload_agrees(page)

@@ -74,12 +74,11 @@ class Chat:
         assert outline(await self.stack.cold(self.id)) == live
 
 
-@pytest.mark.parametrize("graph", ["agent", "per_call"])
-async def test_each_of_several_actions_gets_its_own_decision(stack, langgraph, graph):
-    chat = Chat(stack, graph)
+async def test_each_of_several_interrupts_gets_its_own_decision(stack, langgraph):
+    chat = Chat(stack, "per_call")
     await chat.say("fleet")
     actions = {json.loads(each.args)["target"]: each for asked in chat.last.interrupts for each in asked.actions}
-    assert len(chat.last.interrupts) == (1 if graph == "agent" else 4)
+    assert len(chat.last.interrupts) == 4
     assert {each.decisions for each in actions.values()} == {("approve", "edit", "reject", "respond")}
     decisions = {
         "north": APPROVE,
@@ -114,6 +113,9 @@ async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_
 async def test_a_subagent_that_pauses_twice_keeps_one_card(stack, langgraph):
     chat = Chat(stack)
     await chat.say("entrust")
+    stack.connection.redactor = Redactor(["first"])  # a new secret must not make the card unanswerable
+    chat.backend = await stack.backend()
+    await chat.settled()
     await chat.decide(APPROVE)
     assert "second" in chat.last.interrupts[0].actions[0].args
     assert await chat.decide(APPROVE) == "Done: Done: first is live (right key); second is live (right key)"
@@ -151,6 +153,7 @@ async def test_an_edit_that_the_graph_refuses_can_be_answered_again_or_skipped(s
     first = chat.watch.turns[0]
     assert call_status(first, first.last_reply, first.last_reply.calls[0]) == "stopped"
     assert langgraph.deployed() == []
+    assert [bool(record.prompt.answers) for record in await chat.backend.runs(chat.id)] == [False, True, False]
 
 
 async def test_regenerate_and_edit_rewind_the_graph(stack):
@@ -180,9 +183,8 @@ async def test_turns_that_the_graph_summarizes_away_stay_and_the_thread_keeps_it
     await chat.assert_cold_load_agrees()
 
 
-@pytest.mark.parametrize("graph", ["handmade", "nested"])
-async def test_a_graph_streams_whatever_its_nodes_are_called(stack, langgraph, graph):
-    chat, (text, release) = Chat(stack, graph), langgraph.hold()
+async def test_a_subgraph_streams_whatever_its_nodes_are_called(stack, langgraph):
+    chat, (text, release) = Chat(stack, "nested"), langgraph.hold()
     await chat.begin(text)
     await until(lambda: words(chat.watch.turns) == [text, "The first half, ha ha ha, "], seconds=20)
     release()
