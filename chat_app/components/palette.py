@@ -18,15 +18,15 @@ __all__ = ["find_bar", "find_button", "palette", "search_button"]
 # Controls elsewhere on the page, by their `data-command`. Each is offered while the page has it.
 CONTROLS = {
     "rename": ("pencil", "Rename chat"),
-    "pin": ("up", "Pin chat"),
-    "unpin": ("down", "Unpin chat"),
-    "export-markdown": ("file", "Export as Markdown"),
-    "export-json": ("file", "Export as JSON"),
-    "delete": ("close", "Delete chat"),
-    "regenerate": ("spark", "Regenerate the last answer"),
+    "pin": ("pin", "Pin chat"),
+    "unpin": ("pin", "Unpin chat"),
+    "export-markdown": ("export", "Export as Markdown"),
+    "export-json": ("export", "Export as JSON"),
+    "delete": ("bin", "Delete chat"),
+    "regenerate": ("again", "Regenerate the last answer"),
     "edit": ("pencil", "Edit the last message"),
     "copy-answer": ("copy", "Copy the last answer"),
-    "toggle-sidebar": ("menu", "Show or hide the sidebar"),
+    "toggle-sidebar": ("sidebar", "Show or hide the sidebar"),
 }
 SHORTCUTS = {
     "Search and commands": "Mod K",
@@ -60,7 +60,10 @@ class Combobox(rx.Component):
 
 
 def search_button() -> rx.Component:
-    return CommandButton.create(icon("search"), rx.el.span(t("Search")), command="palette", class_name="side-item")
+    keys = rx.el.kbd(" K", class_name="mod", aria_hidden="true")
+    return CommandButton.create(
+        icon("search"), rx.el.span(t("Search")), keys, command="palette", class_name="side-item"
+    )
 
 
 def find_button() -> rx.Component:
@@ -122,7 +125,7 @@ def _actions() -> list[rx.Component]:
     return [
         action("plus", t("New chat"), "go", "/"),
         action("search", t("Find in this chat"), "run", "find", data_in_thread=True),
-        action("file", t("Read and print"), "page", "read", data_in_thread=True),
+        action("page", t("Read and print"), "page", "read", data_in_thread=True),
         *(action(picture, t(label), "press", name) for name, (picture, label) in CONTROLS.items()),
         action("list", t("Index all my chats"), "stay", on_click=Indexing.index_all),
         action("terminal", t("Show keyboard shortcuts"), "run", "shortcuts"),
@@ -157,7 +160,10 @@ def _verdict() -> rx.Component:
     count = Search.threads.length() + Search.messages.length()
     nothing = rx.el.p(
         t("Nothing found. Chats from other apps are searched once you have opened or indexed them."),
-        when(~Indexing.phase, rx.el.button(t("Index all my chats"), class_name="button", on_click=Indexing.index_all)),
+        when(
+            Indexing.phase != "going",
+            rx.el.button(t("Index all my chats"), class_name="button", on_click=Indexing.index_all),
+        ),
         class_name="nothing",
     )
     counted = rx.el.span(t("Results: {count}", count=count), class_name="visually-hidden")
@@ -182,7 +188,10 @@ def _indexing() -> rx.Component:
         Indexing.phase, ("done", done), ("failed", t("Indexing stopped. {cause}", cause=t(Indexing.problem))), ""
     )
     return rx.el.div(
-        when(Indexing.phase == "going", going), rx.el.span(ended, role="status"), class_name="palette-foot"
+        when(Indexing.phase == "going", going),
+        rx.el.span(ended, role="status"),
+        class_name="palette-foot",
+        data_phase=Indexing.phase,
     )
 
 

@@ -67,8 +67,9 @@ class Query:
         plain = folded(text)
         first = self._marks.search(plain, max(0, plain.find(self.phrase))) or self._marks.search(plain)
         at = first.start() if first else 0
-        start = max(0, at - SNIPPET_BEFORE)
-        start = plain.find(" ", start, at) + 1 or start if start else 0
+        start = 0
+        if at > 2 * SNIPPET_BEFORE:
+            start = plain.find(" ", at - SNIPPET_BEFORE, at) + 1 or at - SNIPPET_BEFORE
         end = min(len(text), start + SNIPPET_CHARS)
         pieces, done = [Piece("…" if start else "", False)], start
         for match in self._marks.finditer(plain, start, end):

@@ -23,11 +23,15 @@ class Finder:
         self._watch = viewer.watch
         self._passages = Passages(look)
         self._whole: list[Turn] = []
+        self._preparing: asyncio.Task[list[Turn]] | None = None
 
     async def matches(self, phrase: str) -> list[tuple[Passage, int]]:
         """In reading order. Of more than MOST_ROWS rows, the last ones."""
         await self._loaded()
-        turns = await self._all_turns()
+        # Each keystroke cancels the search before it, but not the loading and rendering that all of them need.
+        if not self._preparing or self._preparing.done():
+            self._preparing = asyncio.create_task(self._rendered_turns())
+        turns = await asyncio.shield(self._preparing)
         return await asyncio.to_thread(lambda: list(islice(self._passages.matches(turns, phrase), MOST_ROWS))[::-1])
 
     async def reveal(self, message_id: str, words: Sequence[str] = ()) -> str:
@@ -51,6 +55,11 @@ class Finder:
                     return
                 if self._watch.problem:
                     raise self._watch.problem
+
+    async def _rendered_turns(self) -> list[Turn]:
+        turns = await self._all_turns()
+        await asyncio.to_thread(lambda: [self._passages.of(turn) for turn in turns])
+        return turns
 
     async def _all_turns(self) -> list[Turn]:
         """Older turns do not change, so they are fetched once. The first loaded turn may lack its start."""

@@ -55,12 +55,17 @@ def index_backlog(connection: sa.Connection, user_id: str) -> bool:
     return bool(rows)
 
 
-def index_titles(connection: sa.Connection, user_id: str, summaries: Sequence[ThreadSummary]) -> None:
-    held = titles_of(connection, user_id, [each.id for each in summaries])
+def index_titles(database: Database, user_id: str, summaries: Sequence[ThreadSummary]) -> None:
+    """It blocks."""
+    held = database.run_blocking(lambda db: titles_of(db, user_id, [each.id for each in summaries]))
+
+    def write(thread_id: str, entry: Entry) -> None:
+        database.run_blocking(lambda db: put(db, user_id, claim(db, user_id, thread_id), [entry]))
+
     for summary in reversed(summaries):
         for entry in _title(summary.title, summary.updated_at):
             if held.get(summary.id) != entry.text:
-                put(connection, user_id, claim(connection, user_id, summary.id), [entry])
+                write(summary.id, entry)
 
 
 def complete_through(connection: sa.Connection, user_id: str, thread_id: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -11,7 +12,8 @@ from chat_app.render.words import Query, terms_of
 
 # Hits are ranked among this many matches, the ones indexed last.
 CANDIDATES = 200
-RECENT_TEXTS = 3000
+RECENT_TEXTS = 2000
+INDEXED_PREFIX = 3  # FTS5 is told to index prefixes up to this length
 
 threads = sa.table(
     "search_threads",
@@ -33,15 +35,19 @@ _INSERT_TERMS = {
     "sqlite": "INSERT INTO search_terms (rowid, terms) VALUES (:id, :terms)",
     "postgresql": "INSERT INTO search_terms VALUES (:id, array_to_tsvector(string_to_array(:terms, ' ')))",
 }
-_SQLITE_MATCH = "SELECT rowid FROM search_terms WHERE search_terms MATCH :terms ORDER BY rowid DESC LIMIT :limit"
-# GIN has no order and the planner cannot tell how common a prefix is. So a common word is found by reading the
-# newest rows, and any other through the index.
-_POSTGRESQL_MATCH = [
+_SQLITE_MATCH = (
+    "SELECT rowid, instr(terms, :word) AS has_word FROM search_terms"
+    " WHERE search_terms MATCH :terms ORDER BY rowid DESC LIMIT :limit"
+)
+_POSTGRESQL_RECENT = (
     f"SELECT id FROM (SELECT * FROM search_terms ORDER BY id DESC LIMIT {RECENT_TEXTS}) AS recent"
-    " WHERE terms @@ CAST(:terms AS tsquery) ORDER BY id DESC LIMIT :limit",
+    " WHERE terms @@ CAST(:terms AS tsquery) ORDER BY id DESC LIMIT :limit"
+)
+# Materialized, or the planner may read the whole table backwards in the hope of early matches.
+_POSTGRESQL_MATCH = (
     "WITH found AS MATERIALIZED (SELECT id FROM search_terms WHERE terms @@ CAST(:terms AS tsquery))"
-    " SELECT id FROM found ORDER BY id DESC LIMIT :limit",
-]
+    " SELECT id FROM found ORDER BY id DESC LIMIT :limit"
+)
 
 
 @dataclass(frozen=True)
@@ -125,12 +131,26 @@ def _scope(user_id: str, titles: bool) -> str:
 
 
 def _match(connection: sa.Connection, terms: Collection[str], prefix: str) -> Sequence[int]:
-    if connection.dialect.name == "sqlite":
-        wanted = " ".join([*(f'"{term}"' for term in terms), *([f'"{prefix}"*'] if prefix else [])])
-        return connection.scalars(sa.text(_SQLITE_MATCH), {"terms": wanted, "limit": CANDIDATES}).all()
+    """Both indexes gather every row of a common prefix before they give one, so the newest rows are read first."""
+    return (_match_sqlite if connection.dialect.name == "sqlite" else _match_postgresql)(connection, terms, prefix)
+
+
+def _match_sqlite(connection: sa.Connection, terms: Collection[str], prefix: str) -> Sequence[int]:
+    def newest(start: str, limit: int) -> Sequence[sa.Row[Any]]:
+        wanted = " ".join([*(f'"{term}"' for term in terms), *([f'"{start}"*'] if start else [])])
+        return connection.execute(sa.text(_SQLITE_MATCH), {"terms": wanted, "limit": limit, "word": f" {prefix}"}).all()
+
+    if len(prefix) > INDEXED_PREFIX:
+        recent = newest(prefix[:INDEXED_PREFIX], RECENT_TEXTS)
+        ids = [row.rowid for row in recent if row.has_word]
+        if len(ids) >= CANDIDATES or len(recent) < RECENT_TEXTS:
+            return ids[:CANDIDATES]
+    return [row.rowid for row in newest(prefix, CANDIDATES)]
+
+
+def _match_postgresql(connection: sa.Connection, terms: Collection[str], prefix: str) -> Sequence[int]:
     wanted = " & ".join([*(f"'{term}'" for term in terms), *([f"'{prefix}':*"] if prefix else [])])
-    ids: Sequence[int] = []
-    for statement in _POSTGRESQL_MATCH:
-        if len(ids) < CANDIDATES:
-            ids = connection.scalars(sa.text(statement), {"terms": wanted, "limit": CANDIDATES}).all()
-    return ids
+    ids = connection.scalars(sa.text(_POSTGRESQL_RECENT), {"terms": wanted, "limit": CANDIDATES}).all()
+    if len(ids) == CANDIDATES:
+        return ids
+    return connection.scalars(sa.text(_POSTGRESQL_MATCH), {"terms": wanted, "limit": CANDIDATES}).all()

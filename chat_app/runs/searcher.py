@@ -95,7 +95,7 @@ class Searcher:
 
     async def _listed(self, offset: int) -> list[ThreadSummary]:
         summaries = await self._backend.threads(LIST_PAGE, offset)
-        await self._database.run(lambda db: search.index_titles(db, self._user_id, summaries))
+        await asyncio.to_thread(search.index_titles, self._database, self._user_id, summaries)
         return summaries
 
     async def _confirm(self, thread_id: str, hits: Sequence[Hit]) -> str:

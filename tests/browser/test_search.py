@@ -1,3 +1,6 @@
+import asyncio
+import threading
+
 from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
@@ -59,12 +62,19 @@ def test_the_palette_finds_titles_messages_and_actions(page, server, gateway):
     expect(options(page).last).to_have_attribute("aria-selected", "true")
     expect(field).to_have_attribute("aria-activedescendant", options(page).last.get_attribute("id"))
 
-    # An answer that comes late does not replace a newer one.
-    gateway.delay("GET", f"{gone.id}/runs", 1)
+    # A slow search holds up neither typing nor the next search.
+    asked, released = threading.Event(), threading.Event()
+
+    async def hold(_):
+        asked.set()
+        await asyncio.to_thread(released.wait, 30)
+
+    gateway.on("GET", f"{gone.id}/runs", hold)
     field.fill("rumours")
-    expect(page.locator(".palette-body")).to_have_attribute("data-state", "stale")
+    assert asked.wait(30)
     field.fill("burrow")
     expect(options(page)).to_have_text(["BirdsAnswerA puffin nests in a burrow."])
+    released.set()
     field.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
@@ -80,6 +90,10 @@ def test_the_palette_finds_titles_messages_and_actions(page, server, gateway):
     field.fill("keyboard sh")
     field.press("Enter")
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
+    page.keyboard.press("Escape")
+    search(page, "rename")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog", name="Rename chat").get_by_role("textbox")).to_have_value("Puffin census")
     page.keyboard.press("Escape")
     search(page, "new chat")
     page.keyboard.press("Enter")

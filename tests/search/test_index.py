@@ -88,6 +88,16 @@ def test_a_quoted_phrase_comes_before_newer_scattered_words(database):
     assert found(database, "night ferry") == ["old-q", "newest-q", "new-q"]
 
 
+def test_rare_and_common_words_are_found_beyond_the_newest_texts(database, monkeypatch):
+    monkeypatch.setattr(search_index, "CANDIDATES", 3)
+    older = [turn("rare", "harpoon", started_at=1)]
+    newer = [turn(f"n{number}", "harbour", "hare", started_at=2 + number) for number in range(1001)]
+    search.index_thread(database, "ada", "t1", "", older + newer)
+    assert 2 * len(newer) > search_index.RECENT_TEXTS
+    assert found(database, "harpo") == ["rare-q"]
+    assert found(database, "harbo") == ["n1000-q", "n999-q", "n998-q"]
+
+
 def test_nul_and_huge_texts_are_indexed(database):
     distinct = " ".join(f"w{number}" for number in range(130_000))
     settle(database, turn("a", f"before\0after {'x' * 50_000}", f"{distinct} finale {distinct}"))

@@ -44,11 +44,11 @@ export function Combobox({ answered, version, onAsk, className, children }) {
     return () => clearTimeout(timer);
   }, [asked.number]);
 
-  const seen = useRef(version);
-  useEffect(() => {
-    if (seen.current !== version) setAsked({ ...asked, number: nextNumber() });
-    seen.current = version;
-  }, [version]);
+  const [seen, setSeen] = useState({ version });
+  if (seen.version !== version) {
+    setSeen({ version, changed: true });
+    setAsked({ ...asked, number: nextNumber() });
+  }
 
   function arrange() {
     for (const action of root.current.querySelectorAll("[data-action]")) action.hidden = !fits(action, asked.typed, thread);
@@ -109,9 +109,8 @@ export function Combobox({ answered, version, onAsk, className, children }) {
 
   function onClick({ target }) {
     const option = target.closest("[role=option]");
-    if (!option) return;
+    if (!option || option.dataset.action === "stay") return field().focus();
     const { action, name, thread: to, message } = option.dataset;
-    if (action === "stay") return field().focus();
     root.current.closest("dialog").close();
     if (action === "run") run(name);
     else if (action === "press") controlFor(name)?.click();
@@ -131,6 +130,7 @@ export function Combobox({ answered, version, onAsk, className, children }) {
     <div
       ref={root}
       className={className}
+      data-changed={seen.changed}
       data-state={isFresh ? "fresh" : answered < first ? "opening" : "stale"}
       {...{ onInput, onKeyDown, onClick, onPointerMove }}
     >
@@ -148,4 +148,6 @@ function fits({ dataset, textContent }, typed, thread) {
   return typed.toLowerCase().split(/\s+/).every((word) => label.includes(/^\w/.test(word) ? ` ${word}` : word));
 }
 
-export const CommandButton = ({ command, ...attributes }) => <button {...attributes} type="button" onClick={() => run(command)} />;
+export const CommandButton = ({ command, ...attributes }) => (
+  <button {...attributes} type="button" onClick={() => run(command)} data-mac={isMac() || undefined} />
+);
