@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace as replace_field
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -78,7 +79,9 @@ class DeerFlow(Backend):
             if turn.status == "succeeded":
                 raise
             body = {}  # the backend kept too little of the turn to rewind it, and the same id will not double
-        if body:
+        if prompt.answers and (not body or body["input"]["messages"][-1]["id"] != prompt.id):
+            body = await self._answer_again(thread_id, turn, prompt)
+        elif body:
             sent = body["input"]["messages"][-1]
             prompt = replace(prompt, id=sent["id"].removesuffix("__user"))
             if turn.prompt and prompt.text != turn.prompt.text:
@@ -96,6 +99,24 @@ class DeerFlow(Backend):
         # For a stopped run that stored no reply, the gateway takes any unknown id to mean that run.
         last = next((reply.id for reply in reversed(list(turn.replies())) if reply.id in held), "unstored")
         return await self.http.read(_prepared, "POST", f"{path}/regenerate/prepare", json={"message_id": last})
+
+    async def _answer_again(self, thread_id: str, turn: Turn, prompt: Prompt) -> Json:
+        """The gateway rewinds only to a visible prompt, so what followed a hidden answer is removed by hand."""
+
+        def body(raw: Json) -> Json:
+            raws = raw["values"]["messages"]
+            results = (each.result for each in self.reader.messages(raws) if isinstance(each, ToolReply))
+            asked = {result.question.id: result.question for result in results if result.question}
+            question = asked.get(prompt.answers, Question(prompt.answers, "", "ask_clarification"))
+            chosen = next((option.id for option in question.options if option.value == prompt.text), "")
+            later = [*dropwhile(lambda each: each["id"] != prompt.id, raws)][1:]
+            removals = [{"type": "remove", "id": each["id"], "content": ""} for each in later]
+            return {
+                "input": {"messages": removals + answer_body(prompt, question, chosen)["input"]["messages"]},
+                "metadata": {"regenerate_from_run_id": turn.run_id},
+            }
+
+        return await self.http.read(body, "GET", f"{await self.thread_path(thread_id)}/state")
 
     async def _run_body(self, thread_id: str, request: RunRequest) -> Json:
         choices = request.choices

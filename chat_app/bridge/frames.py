@@ -8,10 +8,10 @@ import msgspec
 from chat_app.bridge.arguments import ArgumentStream
 from chat_app.bridge.content import text_and_reasoning
 from chat_app.bridge.subagents import SubagentFrames, speaks_for_parent, task_event
-from chat_app.bridge.wire import MALFORMED, Json, Reader, identity
+from chat_app.bridge.wire import MALFORMED, Json, Reader, identity, is_hidden
 from chat_app.fold import events as ev
 from chat_app.fold.copies import paired
-from chat_app.fold.messages import Failure, Stored, ThreadValues
+from chat_app.fold.messages import Failure, Reply, Stored, ThreadValues
 from chat_app.fold.snapshots import from_snapshot, from_update
 from chat_app.fold.turn import Turn
 
@@ -30,6 +30,8 @@ class Translator:
         self._subagents = SubagentFrames(reader)
         self._arguments: dict[tuple[str, Any], tuple[str, ArgumentStream]] = {}
         self._last_read: dict[str, tuple[Json, Stored | None]] = {}
+        self._hidden: set[str] = set()
+        self._callers: dict[str, str] = {}  # call id -> the reply that last used it in the stream
 
     def changes(self, frame: Frame, turn: Turn) -> list[ev.Change]:
         """Nothing for a frame that is unknown or malformed: the stored messages make up for it when the run ends."""
@@ -38,7 +40,7 @@ class Translator:
             data = msgspec.json.decode(frame.data)
             if namespace and not speaks_for_parent(event, namespace, data):
                 return self._subagents.changes(event, namespace, data, turn)
-            return self._translate(event, data, turn)
+            return [change for change in self._translate(event, data, turn) if self._is_news(change, turn)]
         except MALFORMED as error:
             logger.warning("Skipped a malformed %r frame (%s)", event[:40], type(error).__name__)
             return []
@@ -46,6 +48,20 @@ class Translator:
     def forget_fragments(self) -> None:
         """After a gap, further fragments would be joined to the wrong place."""
         self._arguments.clear()
+        self._callers.clear()
+
+    def _is_news(self, change: ev.Change, turn: Turn) -> bool:
+        """The stream may lag behind loaded state, and an old result must not finish a newer call of the same id."""
+        match change:
+            case ev.MessageStored(Reply() as reply):
+                self._callers |= {call.id: reply.id for call in reply.calls}
+            case ev.CallStarted(message_id, call_id):
+                self._callers[call_id] = message_id
+            case ev.CallFinished(call_id) if isinstance(
+                caller := turn.messages.get(self._callers.get(call_id, "")), Reply
+            ):
+                return not any(call.id == call_id and call.result for call in caller.calls)
+        return True
 
     def _translate(self, event: str, data: Any, turn: Turn) -> list[ev.Change]:
         match event, data:
@@ -71,6 +87,10 @@ class Translator:
 
     def _chunk(self, chunk: Json) -> list[ev.Change]:
         key = identity(chunk)
+        if is_hidden(chunk):  # only a message's first chunk may say so
+            self._hidden.add(key)
+        if key in self._hidden:
+            return []
         text, reasoning = text_and_reasoning(chunk.get("content"), chunk.get("additional_kwargs"))
         changes: list[ev.Change] = [ev.MessageDelta(key, text, reasoning)] if text or reasoning else []
         for piece in chunk.get("tool_call_chunks") or ():

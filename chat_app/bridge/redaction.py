@@ -6,7 +6,7 @@ from typing import Any
 
 MASK = "[redacted]"
 MAX_DEPTH = 64
-# A secret is assumed to be shorter than this, so text further back in an unfinished line can be let go.
+# A secret is assumed to be shorter than this, so words further back in an unfinished line can be let go.
 HOLD = 2048
 
 _NAME = (
@@ -14,6 +14,15 @@ _NAME = (
 )
 _SECRET_NAME = re.compile(rf"{_NAME}$", re.IGNORECASE)
 _NAME_HINTS = ("pass", "secret", "token", "key", "authorization", "cookie", "credential")
+# What stands after such a name in source code: a type, a keyword, a call, an attribute or a shell variable.
+_CODE = (
+    r"(?:str|[sS]tring|bytes|int|bool(?:ean)?|None|null|nil|undefined|[tT]rue|[fF]alse|await|new)(?=[\s,;)}\]]|\Z)"
+    r"|[a-z_][A-Za-z_.]{0,80}[(\[]|(?:self|this|process|settings|config)\.[A-Za-z_]|\$[{(]|\$[A-Z_]+(?=[\s,;]|\Z)"
+)
+_VALUE = (
+    r"""(?P<quote>\\?["'])?"""
+    rf"""(?P<secret>(?(quote)(?:(?!(?P=quote))\\?[^\r\n])+|(?!{_CODE})[^\s"',;&=\\][^\s"',;&]*))"""
+)
 
 # Each pattern runs only where one of its hints occurs. The group named "secret" is what gets masked.
 _PATTERNS = [
@@ -23,13 +32,10 @@ _PATTERNS = [
         r"[^-]{0,8000}(?:-(?!----)[^-]{0,8000}){0,20}(?:-----END [A-Z ]{0,50}-----)?)",
     ),
     (("://",), r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,500})@"),
-    (("bearer ",), r"(?i:bearer) +(?P<secret>(?=[a-zA-Z]*[^a-zA-Z\s])[\w.~+/=-]{12,})"),
+    (("bearer ",), r"(?i:bearer) +(?P<secret>(?=[a-zA-Z]*(?:[\d_=]|[.~+/-]\w))[\w.~+/=-]{12,})"),
     (("authorization", "cookie"), r"""(?i:authorization|cookie)\\?["']?: *\\?["']?(?P<secret>[^\r\n"'\\]+)"""),
-    (
-        _NAME_HINTS,
-        rf"""(?i:{_NAME})\\?["']?[ \t]{{0,8}}[:=][ \t]{{0,8}}\\?(?P<quote>["'])?"""
-        r"""(?P<secret>(?(quote)(?:(?!\\?(?P=quote))[^\r\n])+|[^\s"',;&=\\][^\s"',;&]*))""",
-    ),
+    (_NAME_HINTS, rf"""(?i:{_NAME})\\?["']?[ \t]{{0,8}}[:=][ \t]{{0,8}}{_VALUE}"""),
+    (("--",), rf"--(?:[a-z]{{1,20}}-){{0,3}}{_NAME} (?!-){_VALUE}"),
     (("sk-", "sk_", "rk_"), r"\b(?P<secret>sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{12,})"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\b(?P<secret>(?:gh[pousr]|github_pat)_\w{20,})"),
     (("glpat-", "xox", "hf_", "tvly-"), r"\b(?P<secret>(?:glpat-|xox[abprs]-|tvly-)[\w-]{10,}|hf_[A-Za-z0-9]{30,})"),
@@ -38,6 +44,7 @@ _PATTERNS = [
 ]
 _COMPILED = [(hints, re.compile(pattern, re.ASCII)) for hints, pattern in _PATTERNS]
 _HOST_FOLDER = re.compile(r"(?<![\w/.:-])(?:/[^\s/\"']{1,100}){0,16}/threads/[\w-]{1,64}/user-data")
+_UP_TO_A_BREAK = re.compile(r".*[^\w./:@+=~-]", re.ASCII)
 _VIRTUAL_FOLDER = "/mnt/user-data"
 
 
@@ -75,7 +82,8 @@ class Redactor:
         """How much of a text can be redacted now with the same result whatever is appended to it."""
         cut = growing.rfind("\n") + 1
         if len(growing) - cut > 2 * HOLD:
-            cut = len(growing) - HOLD
+            between = _UP_TO_A_BREAK.match(growing, cut, len(growing) - HOLD)
+            cut = between.end() if between else cut
         if not cut:
             return 0
         spans = [match.span() for match in (*self._matches(growing), *_HOST_FOLDER.finditer(growing))]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from chat_app.bridge.content import pictures, prompt_text, result_text, text_and_reasoning
@@ -35,7 +36,7 @@ from chat_app.fold.thinking import absorb, flushed
 
 Json = dict[str, Any]
 # What reading a value of the wrong shape raises.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 MAX_RESULT_CHARS = 200_000
 
 _HIDDEN_NAMES = {"summary", "loop_warning", "todo_reminder", "todo_completion_reminder"}
@@ -62,7 +63,7 @@ class Reader:
         """None for a message that is hidden, of an unknown type or malformed."""
         try:
             extra = raw.get("additional_kwargs") or {}
-            if _hidden(raw, extra):
+            if is_hidden(raw):
                 return None
             match raw["type"]:
                 case "human":
@@ -100,6 +101,8 @@ class Reader:
         return tuple(Call(str(raw.get("id") or ""), _text(raw["name"]), self._args(raw.get("args"))) for raw in raws)
 
     def subtask_step(self, index: int, raw: Json) -> SubtaskStep:
+        if raw["type"] == "system" or is_hidden(raw):
+            return SubtaskStep(index)
         if raw["type"] == "tool":
             return SubtaskStep(index, result=self.result(raw), call_id=str(raw.get("tool_call_id") or ""))
         words = flushed(absorb(Reply(""), text_and_reasoning(raw.get("content"))[0])).text
@@ -158,8 +161,8 @@ class Reader:
             return self.redactor.text(text[: self.redactor.settled_length(text[:MAX_RESULT_CHARS])]) + "\n…"
         if text.startswith(("{", "[")):
             try:
-                decoded = json.loads(text)
-            except (ValueError, RecursionError):
+                decoded = msgspec.json.decode(text)  # it refuses half a surrogate pair, which could not be stored
+            except (msgspec.DecodeError, RecursionError):
                 return self.redactor.text(text)
             return pretty(self.redactor.value(decoded))
         return self.redactor.text(text)
@@ -194,7 +197,8 @@ def subtask_status(name: str) -> StepStatus:
     return _SUBTASK_STATUS.get(name, "failed")
 
 
-def _hidden(raw: Json, extra: Json) -> bool:
+def is_hidden(raw: Json) -> bool:
+    extra = raw.get("additional_kwargs") or {}
     if raw["type"] == "human" and extra.get("human_input_response"):
         return False
     named_hidden = raw["type"] != "tool" and raw.get("name") in _HIDDEN_NAMES

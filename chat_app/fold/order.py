@@ -22,6 +22,12 @@ def placed_from_snapshot(turn: Turn, order: Sequence[str], prompt_id: str | None
     return (*([prompt_id] if prompt_id else []), *steps, *turn.order[end:])
 
 
+def in_stored_order(order: Sequence[str], stored: Sequence[str]) -> tuple[str, ...]:
+    """A guess is possible after a gap, for a step that state had lost and history not yet got. This undoes it."""
+    listed, ranked = set(stored), iter(stored)
+    return tuple(next(ranked) if key in listed else key for key in order)
+
+
 def weave(known: Sequence[str], other: Sequence[str], stays: Callable[[str], bool] = lambda _: False) -> list[str]:
     """Add the ids that only `other` has, without moving a known one.
 

@@ -15,7 +15,10 @@ from chat_app.fold.turn import Turn
 
 def from_update(turn: Turn, sequence: Sequence[Stored]) -> list[ev.Change]:
     """For messages that a step of the run has just written."""
-    messages, orphans = paired(sequence)
+    messages, _ = paired(sequence)
+    # A compaction lists what it kept, which may begin with the results of an earlier turn.
+    start = max((index for index, each in enumerate(sequence) if isinstance(each, Prompt)), default=0)
+    _, orphans = paired(sequence[start:])
     finished = [ev.CallFinished(call_id, result) for call_id, result in orphans.items()]
     return [*finished, *map(ev.MessageStored, own(turn, list(messages.values())))]
 

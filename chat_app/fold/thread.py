@@ -50,7 +50,8 @@ def with_checkpoint(thread: Thread, checkpoint: Checkpoint) -> Thread:
 
 def with_run(thread: Thread, run: Turn) -> Thread:
     """A live run, as it now stands. Once it settles, the checkpoint's verdicts are out of date until it is reloaded."""
-    thread = replace(thread, runs=thread.runs | {run.run_id: run})
+    runs = thread.runs | {run.run_id: run}
+    thread = replace(thread, runs=runs if run.run_id in thread.runs else _oldest_first(runs))
     if run.active:
         return thread
     return replace(thread, checkpoint=Checkpoint(values=thread.checkpoint.values.updated(run.values)))
@@ -58,7 +59,7 @@ def with_run(thread: Thread, run: Turn) -> Thread:
 
 def with_logged(thread: Thread, runs: Iterable[Turn]) -> Thread:
     known = thread.runs | {run.run_id: run for run in runs if run.seq > thread.runs.get(run.run_id, Turn()).seq}
-    return replace(thread, runs=dict(sorted(known.items(), key=lambda item: item[1].started_at)))
+    return replace(thread, runs=_oldest_first(known))
 
 
 def stored_messages(thread: Thread) -> tuple[dict[str, Message], dict[str, Result]]:
@@ -72,6 +73,10 @@ def stored_messages(thread: Thread) -> tuple[dict[str, Message], dict[str, Resul
         first = next((index for index, key in enumerate(keys) if key in history or key in logged), 0)
         live, orphans = {key: live[key] for key in keys[first:]}, {}
     return _woven(history, live), orphans
+
+
+def _oldest_first(runs: dict[str, Turn]) -> dict[str, Turn]:
+    return dict(sorted(runs.items(), key=lambda item: item[1].started_at))
 
 
 def _woven(known: dict[str, Message], newer: dict[str, Message]) -> dict[str, Message]:

@@ -9,7 +9,7 @@ from chat_app.fold import events as ev
 from chat_app.fold import resuming
 from chat_app.fold.copies import merged, paired
 from chat_app.fold.messages import Message, Prompt, Reply, ThreadValues, Usage
-from chat_app.fold.order import placed_from_snapshot
+from chat_app.fold.order import in_stored_order, placed_from_snapshot
 from chat_app.fold.outcome import RunRecord, ending
 from chat_app.fold.reducer import changed
 from chat_app.fold.thread import Thread, stored_messages
@@ -27,7 +27,7 @@ def turns_of(thread: Thread) -> list[Turn]:
     replaced = _replaced(thread)
     runs = [run for run in thread.runs.values() if run.run_id not in replaced]
     groups = _grouped(stored.values(), runs, replaced)
-    _place_unstored(groups, runs, complete=thread.history.older is None)
+    _place_unstored(groups, runs, thread)
     records = {record.id: record for record in thread.records}
     records |= {record.prompt.id: record for record in thread.records if record.prompt}
     turns: list[Turn] = []
@@ -52,23 +52,29 @@ def values_of(thread: Thread, turns: Sequence[Turn]) -> ThreadValues:
 
 def _replaced(thread: Thread) -> set[str]:
     """The ids of superseded runs and messages. A replacement that the backend rolled back supersedes nothing."""
-    current = paired(thread.checkpoint.messages)[0].keys()
+    current = set(paired(thread.checkpoint.messages)[0])
+    prompts = {(row.id, row.run_id) for row in thread.history.rows.values() if isinstance(row, Prompt)}
+    failed = {record.id for record in thread.records if record.status not in ("active", "success")}
     replaced: set[str] = set()
     for run in thread.runs.values():
-        if run.active or current.isdisjoint(set(run.replaces) - set(run.order)):
+        restored = current | {key for key, _ in prompts} if run.replaces and run.run_id in failed else current
+        if run.active or restored.isdisjoint(set(run.replaces) - set(run.order)):
             replaced.update(run.replaces)
     for record in thread.records:
-        if record.status in ("active", "success"):
+        # Only an edit is rolled back. A regenerated turn, which keeps its prompt, is gone however the new run ends.
+        is_regenerated = record.prompt and any((record.prompt.id, key) in prompts for key in record.replaces)
+        if record.id not in failed or is_regenerated:
             replaced.update(record.replaces)
     return replaced
 
 
 def _grouped(stored: Iterable[Message], runs: list[Turn], replaced: set[str]) -> list[_Group]:
     owners = {key: run for run in reversed(runs) for key in run.order}
+    by_id = {run.run_id: run for run in runs}
     groups: list[_Group] = []
     of_run: dict[str, _Group] = {}
     for message in stored:
-        run = owners.get(message.id)
+        run = owners.get(message.id) or by_id.get(message.run_id)
         if run and run.run_id in of_run:
             of_run[run.run_id].stored.append(message)
         elif run:
@@ -83,7 +89,7 @@ def _grouped(stored: Iterable[Message], runs: list[Turn], replaced: set[str]) ->
     return groups
 
 
-def _place_unstored(groups: list[_Group], runs: list[Turn], complete: bool) -> None:
+def _place_unstored(groups: list[_Group], runs: list[Turn], thread: Thread) -> None:
     """Runs that the backend has no trace of (yet, or any more) stand after what they followed."""
     placed = {group.run.run_id for group in groups if group.run}
     for number, run in enumerate(runs):
@@ -95,9 +101,10 @@ def _place_unstored(groups: list[_Group], runs: list[Turn], complete: bool) -> N
             for index, group in enumerate(groups)
             if (group.run and group.run.run_id in earlier) or any(each.id == run.follows for each in group.stored)
         ]
-        if run.active:
+        is_newest = all(each.id == run.run_id or each.created_at < run.started_at for each in thread.records)
+        if run is runs[-1] and (run.active or is_newest):
             groups.append(_Group(run))
-        elif after or complete:
+        elif after or thread.history.older is None:
             groups.insert(after[-1] + 1 if after else 0, _Group(run))
 
 
@@ -106,6 +113,7 @@ def _logged(run: Turn, stored: list[Message], records: dict[str, RunRecord]) -> 
         return run  # its follower brings in what is stored
     prompt = run.prompt or next((each for each in stored if isinstance(each, Prompt)), None)
     order = placed_from_snapshot(run, [each.id for each in stored], prompt.id if prompt else None)
+    order = in_stored_order(order, [each.id for each in stored if isinstance(each, Reply)])
     messages = run.messages | {each.id: merged(run.messages.get(each.id), each) for each in stored}
     return _counted(replace(run, order=order, messages=messages), records.get(run.run_id))
 

@@ -1,12 +1,13 @@
 """Loading what the backend has stored. Opening a thread, recovering from a gap and settling a run all come here."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Reversible
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from chat_app.bridge.backend import Backend
+from chat_app.fold.messages import Prompt, Stored
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.thread import Checkpoint, Page, Thread, with_checkpoint, with_page
 
@@ -37,7 +38,13 @@ async def load(backend: Backend, thread_id: str, far_enough: Callable[[Page], bo
         raise checkpoint
     if isinstance(history, BaseException):
         raise history
+    if {_last_run(checkpoint.messages), _last_run(history.rows.values())} - {"", *(each.id for each in records)}:
+        records = await backend.runs(thread_id)  # that run may have begun between the requests
     return Durable(records, checkpoint, history)
+
+
+def _last_run(messages: Reversible[Stored]) -> str:
+    return next((each.run_id for each in reversed(messages) if isinstance(each, Prompt)), "")
 
 
 async def _history(backend: Backend, thread_id: str, far_enough: Callable[[Page], bool]) -> Page:
@@ -45,5 +52,5 @@ async def _history(backend: Backend, thread_id: str, far_enough: Callable[[Page]
     rows = dict(page.rows)
     while page.older is not None and not far_enough(page):
         page = await backend.page(thread_id, page.older, LARGEST_PAGE)
-        rows |= page.rows
+        rows = page.rows | rows
     return Page(rows, page.older)

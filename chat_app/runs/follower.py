@@ -94,7 +94,7 @@ class Follower:
     def _note(self, change: ev.Change) -> None:
         if self._upstream:
             self._recorder.record([change])
-        else:
+        elif self.turn.seq:
             self._recorder.show_only(change)
 
     async def _write(self) -> None:
@@ -110,11 +110,11 @@ class Follower:
         if not self.turn.seq:
             await upstream.adopt(self._record)
         self._upstream = upstream
-        if self.turn.status == "stopping":  # the last writer may have died before its cancel went out
+        if self._stop_wanted:
+            self._note(ev.StopRequested())
+        elif self.turn.status == "stopping":  # the last writer may have died before its cancel went out
             with suppress(BackendError):
                 await self.stop(self._backend)
-        elif self._stop_wanted:
-            self._note(ev.StopRequested())
         following = asyncio.create_task(upstream.follow())
         try:
             while not following.done() and run_id not in log.overtaken:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
@@ -21,6 +22,7 @@ FLUSH_SECONDS = 0.2
 RETRY_SECONDS = 3
 # While the database refuses writes, this many settled runs wait in memory for it.
 MAX_UNWRITTEN_RUNS = 200
+DAMAGED = (msgspec.DecodeError, UnicodeDecodeError)
 
 logger = logging.getLogger(__name__)
 _batch = msgspec.json.Decoder(list[tuple[float, Change]])
@@ -58,6 +60,8 @@ class RunLog:
     def append(self, key: RunKey, events: list[Event], turn: Turn, cursor: str) -> None:
         """`turn` and `cursor` are as they stand after `events`. All three commit together."""
         entry = self._unwritten.setdefault(key, _Unwritten(turn))
+        while entry.events and entry.events[-1].seq >= events[0].seq:
+            entry.events.pop()  # a follower that could not read the log has begun again
         entry.events += events
         entry.turn, entry.cursor = turn, cursor
         self._waiting.set()
@@ -104,11 +108,17 @@ class RunLog:
             rows = connection.execute(query.where(runs.c.thread_id == thread_id, readable_by(user_id))).all()
             if anchors is not None:
                 rows = list(dropwhile(lambda row: not any(key in anchors for key in row), rows)) or rows[-1:]
-            return [_turn(connection, row.run_id) for row in rows if row.run_id not in known]
+            return [turn for row in rows if row.run_id not in known and (turn := _turn(connection, row.run_id))]
 
-        unwritten = {key.run_id: each.turn for key, each in self._unwritten.items() if key.thread_id == thread_id}
+        unwritten = {
+            key.run_id: each.turn
+            for key, each in self._unwritten.items()
+            if key.thread_id == thread_id and key.user_id == user_id
+        }
         try:
             stored = await self.database.run(read)
+            if not self._unwritten:
+                self.trouble = ""
         except DatabaseError as error:
             self._failed(error)
             stored = []
@@ -118,7 +128,11 @@ class RunLog:
         """The events after `after`, which must end a batch, and the upstream cursor that goes with the last one."""
         if any(key.run_id == run_id for key in self._unwritten):
             await self.flush()
-        return await self.database.run(lambda connection: _events(connection, run_id, after))
+        events, cursor = await self.database.run(lambda connection: _events(connection, run_id, after))
+        if entry := next((each for key, each in self._unwritten.items() if key.run_id == run_id), None):
+            last = events[-1].seq if events else after
+            return events + [event for event in entry.events if event.seq > last], entry.cursor
+        return events, cursor
 
     async def delete_thread(self, thread_id: str) -> None:
         async with self._flushing:
@@ -171,17 +185,29 @@ def _batch_row(entry: _Unwritten) -> dict[str, object]:
     return {"run_id": first.run_id, "first_seq": first.seq, "cursor": entry.cursor, "events": events}
 
 
-def _turn(connection: sa.Connection, run_id: str) -> Turn:
+def _turn(connection: sa.Connection, run_id: str) -> Turn | None:
+    """A damaged summary is folded anew from the events. If they are damaged too, the backend's record has to do."""
     summary = connection.scalar(sa.select(runs.c.summary).where(runs.c.run_id == run_id))
-    return _summary.decode(summary) if summary else replay(_events(connection, run_id, 0)[0]).turn
+    with suppress(*DAMAGED):
+        if summary:
+            return _summary.decode(summary)
+    try:
+        turn = replay(_events(connection, run_id, 0)[0]).turn
+    except DatabaseError as error:
+        logger.warning("%s", error)
+        return None
+    return turn if turn.seq else None
 
 
 def _events(connection: sa.Connection, run_id: str, after: int) -> tuple[list[Event], str]:
     query = sa.select(batches).where(batches.c.run_id == run_id, batches.c.first_seq > after)
     rows = connection.execute(query.order_by(batches.c.first_seq)).all()
-    events = [
-        Event(run_id, seq, at, change)
-        for row in rows
-        for seq, (at, change) in enumerate(_batch.decode(row.events), row.first_seq)
-    ]
+    try:
+        events = [
+            Event(run_id, seq, at, change)
+            for row in rows
+            for seq, (at, change) in enumerate(_batch.decode(row.events), row.first_seq)
+        ]
+    except DAMAGED as error:
+        raise DatabaseError(f"The log of run {run_id} is damaged.") from error
     return events, rows[-1].cursor if rows else ""

@@ -37,6 +37,7 @@ class Watch:
         self._turns: list[Turn] | None = []
         self._offered: dict[str, Turn] = {}
         self._allowed = False
+        self._unsure = False
         self._stale = asyncio.Event()
         self._waiters: set[asyncio.Event] = set()
         self._paging = asyncio.Lock()
@@ -104,7 +105,10 @@ class Watch:
         logged = await self._logged(backend, stored.joined_to(self._thread))
         self._allowed = True
         await self._attach(backend, stored.records, [*self._thread.runs.values(), *logged])
-        self._set(stored.joined_to(with_logged(self._absorbed(), logged)))
+        known = with_logged(self._absorbed(), logged)
+        # A run that nobody followed may have ended between the reading of its messages and of its status.
+        self._unsure = any(each not in known.records and each.id not in known.runs for each in stored.records[-1:])
+        self._set(stored.joined_to(known))
         self.loaded = True
         self.refreshes += 1
         with suppress(BackendError):
@@ -120,7 +124,7 @@ class Watch:
                 self._set(with_logged(with_older_page(self._thread, page), logged))
 
     async def _attempt(self) -> None:
-        stale = self._stale.is_set() or self.problem is not None or not self.loaded
+        stale = self._stale.is_set() or self._unsure or self.problem is not None or not self.loaded
         self._stale.clear()
         try:
             if stale or await self._has_news():
@@ -193,9 +197,12 @@ class Watch:
         return self._thread
 
     def _take(self, run: Turn) -> None:
+        is_new = run.active and run.run_id not in self._thread.runs
+        if is_new and _is_behind(run, self._turns or turns_of(self._thread)):
+            return
         was, turns = self._thread.runs.get(run.run_id, run), self._turns
         self._thread = with_run(self._thread, run)
-        if not (turns and run.active and turns[-1].active and turns[-1].seq and turns[-1].run_id == run.run_id):
+        if not (turns and _goes_on(turns[-1], run)):
             self._turns = None
         elif len(turns) == 1 or not only_resumes(turns[-2]):
             turns[-2:] = continued(turns[-2], run) if len(turns) > 1 else [run]
@@ -207,3 +214,15 @@ class Watch:
     def _set(self, thread: Thread) -> None:
         self._thread, self._turns = thread, None
         self.notify()
+
+
+def _is_behind(run: Turn, turns: list[Turn]) -> bool:
+    """Whether a new follower has yet to reach messages that already show as the backend stored them."""
+    shown = (message for turn in turns if turn.run_id == run.run_id for message in turn.messages.values())
+    return any(each.id not in run.messages and each.run_id in ("", run.run_id) for each in shown)
+
+
+def _goes_on(shown: Turn, run: Turn) -> bool:
+    """Whether `run` is `shown` a little later, so that no other turn can be affected."""
+    is_same = shown.seq > 0 and shown.run_id == run.run_id and shown.order[:1] == run.order[:1]
+    return is_same and shown.active and run.active

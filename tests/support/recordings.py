@@ -233,8 +233,9 @@ class Replay(httpx.AsyncBaseTransport):
                 return self._start(json.loads(request.content))
             case "GET", ["threads", _, "runs", run_id]:
                 return next(self._record(record) for record in self.records if record["run_id"] == run_id)
-            case "GET", ["threads", _, "runs", _, "stream"]:
-                body = self._stream(self.run, request.headers.get("last-event-id"))
+            case "GET", ["threads", _, "runs", run_id, "stream"]:
+                cursor = request.headers.get("last-event-id")
+                body = self._stream(self.run, cursor) if run_id == self.run.id else self._last_bytes()
                 return httpx.Response(200, headers={"content-type": "text/event-stream"}, content=body)
         return httpx.Response(404, json={"detail": "Not found"})
 
@@ -260,5 +261,7 @@ class Replay(httpx.AsyncBaseTransport):
             if self.cut and frame.id and (self.name in DEERFLOW or position > self._cut_at):
                 self._cut_at = position  # a LangGraph join begins with frames that have come before
                 raise httpx.RemoteProtocolError("cut")
-        if self.name in DEERFLOW:
-            yield b"event: end\ndata: null\n\n"
+        yield self._last_bytes()
+
+    def _last_bytes(self):
+        return b"event: end\ndata: null\n\n" if self.name in DEERFLOW else b""

@@ -1,0 +1,60 @@
+from collections import Counter
+
+import pytest
+
+from chat_app.fold import events as ev
+from chat_app.runs import dispatch
+from chat_app.runs.upstream import Upstream
+from tests.faults.schedule import run_schedule
+
+SAMPLE = range(150)
+
+
+def run_sample():
+    tally = Counter()
+    for seed in SAMPLE:
+        run_schedule(seed, tally)
+    return tally
+
+
+def test_no_message_is_lost_doubled_or_misplaced_whatever_goes_wrong():
+    tally = run_sample()
+    assert len(tally) == 15
+    assert min(tally.values()) >= 10, tally
+
+
+def test_the_schedules_notice_when_repeated_frames_are_not_dropped(monkeypatch):
+    take = Upstream._take
+
+    def forgetful(self, frame):
+        self._seen.clear()
+        take(self, frame)
+
+    monkeypatch.setattr(Upstream, "_take", forgetful)
+    with pytest.raises(AssertionError, match="doubled"):
+        run_sample()
+
+
+def test_the_schedules_notice_when_a_run_has_no_anchor(monkeypatch):
+    class Unanchored:
+        UserMessageCreated = ev.UserMessageCreated
+
+        @staticmethod
+        def RunStarted(baseline, replaces):
+            return ev.RunStarted((), replaces)
+
+    monkeypatch.setattr(dispatch, "ev", Unanchored)
+    with pytest.raises(AssertionError, match="misplaced"):
+        run_sample()
+
+
+def test_the_schedules_notice_a_cancel_that_nobody_asked_for(monkeypatch):
+    reconcile = Upstream._reconcile
+
+    async def cancelling(self):
+        await self._backend.cancel(self._thread_id, self._run_id) if self._resume_after else None
+        await reconcile(self)
+
+    monkeypatch.setattr(Upstream, "_reconcile", cancelling)
+    with pytest.raises(AssertionError, match="did not ask"):
+        run_sample()
