@@ -125,10 +125,10 @@ class DeerFlow(Backend):
         context = {
             "thread_id": thread_id,
             "mode": mode,
-            "thinking_enabled": thinking,
+            "thinking_enabled": thinking and choices.thinks,
             "is_plan_mode": planning,
             "subagent_enabled": subagents,
-            "reasoning_effort": choices.effort or effort,
+            "reasoning_effort": choices.effort or (effort if choices.thinks else None),
             "model_name": choices.model or None,
             "agent_name": choices.agent or None,
         }

@@ -1,6 +1,5 @@
 """LangChain's serialized messages and state, as both dialects send them, read into the fold's terms."""
 
-import json
 import logging
 import re
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ from chat_app.bridge.errors import BackendError, Conflict, Unavailable, Unreacha
 from chat_app.fold import events as ev
 from chat_app.fold.copies import paired
 from chat_app.fold.outcome import RunRecord
-from chat_app.runs.hub import Hub
+from chat_app.runs.hub import Hub, LiveRun
 
 BUSY = "The agent is still working in this chat. Wait for it, or stop it first."
 LOOKUPS = 3
@@ -44,9 +44,8 @@ class Dispatcher:
     async def stop(self, caller: Backend, thread_id: str) -> None:
         if sending := self._sending.get((caller.user.id, thread_id)):
             sending.stopper = caller  # there is no run id yet
-            return
         own = [run for run in self._hub.runs_of(thread_id) if run.follower.user_id == caller.user.id]
-        if not own:
+        if not own and not sending:
             active = [record for record in await caller.runs(thread_id) if record.status == "active"]
             own = [self._hub.follow(caller, thread_id, record) for record in active]
         for run in own:
@@ -59,15 +58,17 @@ class Dispatcher:
         earlier = _run_of(request, records)
         if not request.replaces and (earlier or request.prompt.id in baseline):
             if earlier and earlier.status == "active":
-                self._hub.follow(backend, thread_id, earlier)
+                await self._stop_if_asked(self._hub.follow(backend, thread_id, earlier))
             return
         if any(record.status == "active" for record in records):
             raise Conflict(BUSY, 409)
         await self._let_earlier_runs_settle(thread_id)
         record = await self._start(backend, thread_id, request, {each.id for each in records})
         opening = [ev.RunStarted(baseline, request.replaces), ev.UserMessageCreated(request.prompt)]
-        run = self._hub.follow(backend, thread_id, record, opening)
-        if stopper := self._sending[backend.user.id, thread_id].stopper:
+        await self._stop_if_asked(self._hub.follow(backend, thread_id, record, opening))
+
+    async def _stop_if_asked(self, run: LiveRun) -> None:
+        if stopper := self._sending[run.follower.user_id, run.thread_id].stopper:
             with suppress(BackendError):  # the run shows as going on, and Stop can be pressed again
                 await run.follower.stop(stopper)
 
