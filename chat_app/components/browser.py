@@ -35,16 +35,6 @@ class Markup(rx.Component):
     on_copy_block: rx.EventHandler[passthrough_event_spec(int)]
 
 
-class ComposerForm(rx.Component):
-    library, tag = module("composer.jsx"), "ComposerForm"
-    list: rx.Var[str]
-    pending_row: rx.Var[Any]
-    limit: rx.Var[int]
-    too_long: rx.Var[str]
-    receipts: rx.Var[Any]
-    on_send: rx.EventHandler[passthrough_event_spec(dict[str, Any])]
-
-
 class Elapsed(rx.Component):
     library, tag = module("widgets.jsx"), "Elapsed"
     since: rx.Var[float]

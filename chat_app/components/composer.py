@@ -1,43 +1,72 @@
 """The box where the user writes."""
 
 import dataclasses
+from typing import Any
 
 import reflex as rx
+from reflex.event import no_args_event_spec, passthrough_event_spec
 
-from chat_app.components.browser import ComposerForm
-from chat_app.components.js import address
+from chat_app.components.follow_ups import queue, suggestions
+from chat_app.components.js import address, module
 from chat_app.components.parts import TRANSCRIPT, icon_button, supported, when
+from chat_app.components.pickers import pickers
 from chat_app.components.text import t
 from chat_app.components.todos import todos
 from chat_app.render.rows import UserRow
 from chat_app.state.chat import Chat
+from chat_app.state.commands import COMPACT, Commands
 from chat_app.state.composer import Composer
 from chat_app.state.options import Options
 
-MODE_NAMES = {"flash": "Flash", "thinking": "Reasoning", "pro": "Pro", "ultra": "Ultra"}
-MODE_HELP = "Flash answers at once. Reasoning thinks first. Pro also plans. Ultra also uses subagents."
 PENDING_ROW = UserRow("u:", "user", "user", text="", files=(), at=0, editable=False)
+# The browser fills in the names in braces.
+UNFILLED = {"name": "{name}", "limit": "{limit}"}
+RUNNING = (Chat.status == "running") | (Chat.status == "stopping")
+
+
+class ComposerForm(rx.Component):
+    library, tag = module("composer.jsx"), "ComposerForm"
+    list: rx.Var[str]
+    pending_row: rx.Var[Any]
+    busy: rx.Var[bool]
+    limit: rx.Var[int]
+    takes_files: rx.Var[bool]
+    words: rx.Var[Any]
+    receipts: rx.Var[Any]
+    on_send: rx.EventHandler[passthrough_event_spec(dict[str, Any])]
+
+
+class Completion(rx.Component):
+    library, tag = module("listbox.jsx"), "Completion"
+    commands: rx.Var[Any]
+    skills: rx.Var[Any]
+    label: rx.Var[str]
+    on_open: rx.EventHandler[no_args_event_spec]
 
 
 def composer() -> rx.Component:
+    field = rx.el.textarea(
+        custom_attrs={"id": "composer"},
+        rows=1,
+        placeholder=rx.cond(RUNNING, t("Queue a follow-up"), t("Message the agent")),
+        aria_label=t("Message"),
+        enter_key_hint="send",
+    )
+    attach = icon_button("clip", "Attach files", data_attach="")
     return rx.el.div(
+        suggestions(),
         todos(),
+        queue(RUNNING),
         ComposerForm.create(
-            rx.el.textarea(
-                custom_attrs={"id": "composer"},
-                rows=1,
-                placeholder=t("Message the agent"),
-                aria_label=t("Message"),
-                enter_key_hint="send",
-            ),
-            rx.el.div(_model_picker(), _mode_picker(), _buttons(), class_name="composer-bar"),
+            _completion(),
+            field,
+            rx.el.div(when(supported("uploads"), attach), pickers(), _buttons(), class_name="composer-bar"),
             list=TRANSCRIPT,
             pending_row=dataclasses.asdict(PENDING_ROW),
+            busy=Chat.status == "running",
             limit=Options.max_message_bytes,
-            too_long=t(
-                "This message is over the limit of {limit} KB. Shorten it, or attach it as a file.",
-                limit=Options.max_message_bytes // 1000,
-            ),
+            takes_files=supported("uploads"),
+            words=_words(),
             receipts=address(Composer, "receipt"),
             on_send=Composer.send,
             class_name="composer",
@@ -46,36 +75,41 @@ def composer() -> rx.Component:
     )
 
 
-def _model_picker() -> rx.Component:
-    return when(
-        Options.models.length() > 0,
-        rx.el.select(
-            rx.foreach(Options.models, lambda model: rx.el.option(model.label, value=model.name)),
-            value=Options.model,
-            on_change=Options.pick_model,
-            aria_label=t("Model"),
+def _words() -> dict[str, rx.Var[str]]:
+    return {
+        "tooLong": t(
+            "This message is over the limit of {limit} KB. Shorten it, or attach it as a file.",
+            limit=Options.max_message_bytes // 1000,
         ),
-    )
+        "fileTooLarge": t("{name} was not attached: the limit for one file is {limit}.", **UNFILLED),
+        "tooManyFiles": t("{name} was not attached: a message takes at most {limit} files.", **UNFILLED),
+        "filesTooLarge": t("{name} was not attached: the limit for the files of one message is {limit}.", **UNFILLED),
+        "folder": t("{name} was not attached: it is a folder, or cannot be read.", **UNFILLED),
+        "failed": t("{name} is not uploaded. Retry it, or remove it.", **UNFILLED),
+        "uploading": t("Uploading {name}", **UNFILLED),
+        "retry": t("Retry {name}", **UNFILLED),
+        "remove": t("Remove {name}", **UNFILLED),
+        "broke": t("The connection broke."),
+        "willSend": t("The message goes as soon as its files are uploaded."),
+        "attachments": t("Attachments"),
+    }
 
 
-def _mode_picker() -> rx.Component:
-    return when(
-        supported("modes"),
-        rx.el.select(
-            *(rx.el.option(t(label), value=name) for name, label in MODE_NAMES.items()),
-            value=Options.mode,
-            on_change=Options.pick_mode,
-            aria_label=t("Mode"),
-            title=t(MODE_HELP),
-        ),
+def _completion() -> rx.Component:
+    compact = {"name": COMPACT, "description": t("Summarize the earlier messages to free up the agent's context")}
+    return Completion.create(
+        commands=rx.cond(supported(COMPACT) & (Chat.thread != ""), [compact], []),
+        skills=Commands.skills,
+        label=t("Skills and commands"),
+        on_open=Commands.load,
     )
 
 
 def _buttons() -> rx.Component:
-    busy = (Chat.status == "running") | (Chat.status == "stopping") | (Composer.sending_to != "")
+    starting = (Composer.sending_to != "") & ((Composer.sending_to == Chat.thread) | (Chat.thread == ""))
     stop = icon_button("stop", "Stop", class_name="icon-button primary stop", on_click=Composer.stop)
     return rx.el.div(
-        when(busy, stop),
+        when(RUNNING | starting, stop),
         icon_button("up", "Send", class_name="icon-button primary send", type="submit"),
         class_name="composer-buttons",
     )

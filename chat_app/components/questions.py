@@ -1,18 +1,92 @@
-"""A question from the agent."""
+"""A question from the agent, and the ways to answer it."""
+
+from typing import Any
 
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.forms import KeptForm
 from chat_app.components.messages import markup
-from chat_app.components.parts import when
-from chat_app.render.rows import QuestionRow
+from chat_app.components.parts import icon, when
+from chat_app.components.text import t
+from chat_app.render.rows import Choice, FormField, QuestionRow
+from chat_app.state.questions import Questions
 
 
 @rx.memo
 def question_view(row: ObjectVar[QuestionRow]) -> rx.Component:
+    answer = rx.el.div(rx.el.p(t("Your answer"), class_name="caption"), rx.el.p(row.answer), class_name="answer")
+    choices = rx.el.ul(rx.foreach(row.choices, lambda choice: rx.el.li(choice.label)))
     return rx.el.div(
+        rx.el.p(icon("question"), rx.cond(row.answerable, t("Waiting for you"), t("Question")), class_name="caption"),
         markup(row.blocks, class_name="md-start"),
-        rx.el.ul(rx.foreach(row.choices, lambda choice: rx.el.li(choice.label))),
-        when(row.answer, rx.el.p(row.answer)),
+        rx.cond(row.answerable, _form(row), rx.cond(row.answer, answer, choices)),
         class_name="card question",
+        data_open=row.answerable,
     )
+
+
+def _form(row: ObjectVar[QuestionRow]) -> rx.Component:
+    def choice(each: ObjectVar[Choice]) -> rx.Component:
+        pick = Questions.answer(row.id, {"choice": [each.id]})
+        return rx.el.button(each.label, type="button", class_name="button choice", on_click=pick)
+
+    prompt = rx.cond(row.choices.length() > 0, t("Or write your own answer"), t("Write your answer"))
+    own_words = rx.el.textarea(
+        name="text",
+        rows=1,
+        required=True,
+        placeholder=prompt,
+        aria_label=prompt,
+        class_name="field",
+        data_enter_sends="",
+    )
+    sending = Questions.sending == row.id
+    submit = rx.el.button(rx.cond(sending, t("Sending…"), t("Send answer")), class_name="button primary")
+    return KeptForm.create(
+        rx.el.fieldset(
+            rx.foreach(row.choices, choice),
+            rx.foreach(row.fields, _field),
+            when(row.takes_text | (row.fields.length() > 0), rx.el.div(when(row.takes_text, own_words), submit)),
+            disabled=sending,
+            aria_label=t("Your answer"),
+        ),
+        name=row.id,
+        on_send=lambda entries: Questions.answer(row.id, entries),
+    )
+
+
+def _field(field: ObjectVar[FormField]) -> Any:
+    name = f"field:{field.name}"
+    words = rx.el.span(field.label, when(field.required, rx.el.span(" *", aria_hidden="true", class_name="required")))
+    props = {"name": name, "required": field.required, "class_name": "field"}
+    select = rx.el.select(
+        rx.el.option(t("Choose…"), value=""),
+        rx.foreach(field.choices, lambda choice: rx.el.option(choice.label, value=choice.id)),
+        **props,
+    )
+    control = rx.match(
+        field.kind,
+        ("textarea", rx.el.textarea(**props)),
+        ("select", select),
+        rx.el.input(type=field.kind, step="any", **props),
+    )
+    return rx.match(
+        field.kind,
+        ("checkbox", _tick(words, name=name, required=field.required)),
+        (
+            "multi_select",
+            rx.el.fieldset(
+                rx.el.legend(words),
+                rx.foreach(
+                    field.choices, lambda choice: _tick(choice.label, name=name, custom_attrs={"value": choice.id})
+                ),
+                data_required=field.required,
+            ),
+        ),
+        rx.el.label(words, control),
+    )
+
+
+def _tick(words: Any, **props: Any) -> rx.Component:
+    return rx.el.label(rx.el.input(type="checkbox", **props), words, class_name="tick")

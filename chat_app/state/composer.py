@@ -1,25 +1,32 @@
 """Sending a message, and stopping a run."""
 
-import time
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 import reflex as rx
 
-from chat_app.bridge.backend import ID_PATTERN, RunRequest
-from chat_app.bridge.errors import BackendError
+from chat_app.bridge import assistance, uploads
+from chat_app.bridge.backend import ID_PATTERN, TITLE_KEY, Backend, Choices
+from chat_app.bridge.errors import BackendError, NotFound
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.render import units
 from chat_app.render.tools import summary
+from chat_app.runs.database import DatabaseError
+from chat_app.runs.queue import Queues
+from chat_app.runs.unsent import FollowUp
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
+from chat_app.state.commands import compact, is_compact
 from chat_app.state.live import thread_in_url
-from chat_app.state.options import choices_of
+from chat_app.state.options import choices_of, remember
 
 Id = Annotated[str, msgspec.Meta(pattern=rf"\A{ID_PATTERN.pattern}\Z")]
 TITLE_CHARS = 60
+MAX_FILES = 100
 
 
 class Outgoing(msgspec.Struct):
@@ -29,7 +36,9 @@ class Outgoing(msgspec.Struct):
     thread: Id
     text: str
     is_first: bool = False
-    files: Annotated[tuple[Attachment, ...], msgspec.Meta(max_length=100)] = ()
+    files: Annotated[tuple[Attachment, ...], msgspec.Meta(max_length=MAX_FILES)] = ()
+    # Uploads that the user took away again. The gateway deletes none before their thread exists.
+    removed: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_FILES)] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Receipt:
 
     id: str = ""
     error: str = ""
+    started: bool = False  # a queued message and a command get no row
     number: int = 0
 
 
@@ -47,19 +57,22 @@ class Composer(rx.State):
 
     @handler
     async def send(self, message: dict[str, Any]) -> None:
+        error, started = "Threadfold could not send this message. Its log says why.", False
         try:
             outgoing = msgspec.convert(message, Outgoing)
-        except msgspec.ValidationError:
-            return
-        error = ""
-        async with self:
-            self.sending_to = outgoing.thread
-        try:
-            await deliver(self, outgoing)
+            async with self:
+                self.sending_to = outgoing.thread
+            error, started = "", await deliver(self, outgoing)
+        except (msgspec.ValidationError, UnicodeError):
+            error = "This message cannot be sent as it is."
+        except DatabaseError as failure:
+            error = f"The agent is busy, and the message could not be queued: {failure}"
         except BackendError as refusal:
             error = str(refusal)
-        async with self:
-            self.sending_to, self.receipt = "", Receipt(outgoing.id, error, self.receipt.number + 1)
+        finally:
+            async with self:
+                self.receipt = Receipt(str(message.get("id"))[:64], error, started, self.receipt.number + 1)
+                self.sending_to = ""
 
     @handler
     async def stop(self) -> None:
@@ -74,15 +87,36 @@ def checked_text(text: str) -> str:
     return encoded.decode()
 
 
-async def deliver(state: rx.State, outgoing: Outgoing) -> None:
-    prompt = Prompt(outgoing.id, checked_text(outgoing.text), outgoing.files, at=time.time())
+@cache
+def get_queues() -> Queues:
+    return Queues(get_services().hub, get_services().dispatcher)
+
+
+async def deliver(state: rx.State, outgoing: Outgoing) -> bool:
+    """Whether the message has begun a run."""
+    prompt = Prompt(outgoing.id, checked_text(outgoing.text), outgoing.files)
     if not prompt.text.strip() and not prompt.files:
         raise BackendError("The message is empty.")
-    backend, choices = await backend_of(state), await choices_of(state)
+    backend, choices = await backend_of(state), await choices_of(state, "" if outgoing.is_first else outgoing.thread)
+    if not prompt.files and await is_compact(state, prompt.text):
+        await compact(state, "" if outgoing.is_first else outgoing.thread, choices)
+        return False
+    if prompt.files:
+        (await uploads.limits(backend)).check(prompt.files)
+    if outgoing.is_first:
+        await _create_thread(backend, outgoing.thread, prompt, choices)
+    for name in set(outgoing.removed) - {file.name for file in prompt.files}:
+        with suppress(NotFound):
+            await uploads.remove(backend, outgoing.thread, name)
+    started = await get_queues().of(backend.user.id, outgoing.thread).submit(backend, FollowUp(prompt, choices))
+    await remember(state, outgoing.thread, choices)
+    return started
 
-    async def prepare() -> RunRequest:
-        if outgoing.is_first:
-            await backend.create_thread(outgoing.thread, summary(prompt.text or prompt.files[0].name)[:TITLE_CHARS])
-        return RunRequest(prompt, choices)
 
-    await get_services().dispatcher.send(backend, outgoing.thread, outgoing.id, prepare)
+async def _create_thread(backend: Backend, thread_id: str, prompt: Prompt, choices: Choices) -> None:
+    title = summary(prompt.text.strip() or prompt.files[0].name)[:TITLE_CHARS]
+    await backend.create_thread(thread_id, title)
+    if choices.agent:
+        await backend.set_metadata(thread_id, {assistance.AGENT_KEY: choices.agent})
+    if prompt.files and backend.user.owns_threads:  # the upload made the thread, and named it after the file
+        await backend.set_metadata(thread_id, {TITLE_KEY: title})

@@ -31,14 +31,19 @@ export function newId() {
 
 const draftKey = (thread) => `threadfold:draft:${thread || "new"}`;
 
-/** `{text, refused}`, and for a new chat the id that its `thread` will have. */
+/** `{text, files, removed, refused}`, and for a new chat the id that its `thread` will have. */
 export const draftOf = (thread) => recall(draftKey(thread), {});
 export const setDraft = (thread, draft) => keep(draftKey(thread), draft);
+export const changeDraft = (thread, change) => setDraft(thread, { ...draftOf(thread), ...change(draftOf(thread)) });
 
 export function threadFor(thread) {
-  if (!thread && !draftOf("").thread) setDraft("", { ...draftOf(""), thread: newId() });
+  if (!thread && !draftOf("").thread) changeDraft("", () => ({ thread: newId() }));
   return thread || draftOf("").thread;
 }
 
 export const outbox = () => recall(OUTBOX, []);
 export const setOutbox = (messages) => keep(OUTBOX, messages.length ? messages : null);
+
+// Uploads and receipts change all this outside React. Typing draws nothing, and does not call it.
+export const changes = new EventTarget();
+export const redraw = () => changes.dispatchEvent(new Event("change"));
