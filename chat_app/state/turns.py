@@ -17,6 +17,7 @@ from chat_app.state.clipboard import copy
 from chat_app.state.composer import checked_text
 from chat_app.state.live import viewer_of
 from chat_app.state.options import choices_of
+from chat_app.state.player import player_of
 from chat_app.state.replies import replying
 
 BRANCH_SIGN = "↳ "  # tells a branch from its source in the list, in any language
@@ -80,7 +81,7 @@ class Turns(rx.State):
 
     @handler
     async def copy_block(self, row_key: str, block: int) -> None:
-        await copy(self, await (await viewer_of(self)).block_source(row_key, block))
+        await copy(self, await (await player_of(self) or await viewer_of(self)).block_source(row_key, block))
 
 
 def _turn(watch: Watch, key: str) -> Turn:

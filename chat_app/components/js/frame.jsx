@@ -51,6 +51,7 @@ export function SidebarControl() {
     }
     function onClick({ target, detail }) {
       if (target.closest?.("[data-command=toggle-sidebar]")) toggle();
+      else if (target.closest?.(".sidebar > .side-item")) setSheet(false);
       else if (target.closest?.("[data-to-composer]")) focusComposer(detail === 0);
     }
     const listening = new AbortController();
