@@ -85,7 +85,7 @@ class Inspector(rx.State):
     @handler
     async def close(self) -> None:
         if player := await player_of(self):
-            player.close()
+            await _close(self, player)
 
     @handler
     async def resend(self) -> None:
@@ -154,15 +154,19 @@ async def _opened(
                     player.close()
         yield player
     finally:
-        player.close()
         if viewer and _players.get(viewer) is player:
             del _players[viewer]
-        async with inspector:
-            playing = await inspector.get_state(Playing)
-            if playing._player is player:
-                # The tab's state outlives the tab, and may pass to another user.
-                playing._player = None
-                inspector.reset()
+        await _close(inspector, player)
+
+
+async def _close(inspector: Inspector, player: Player) -> None:
+    player.close()
+    async with inspector:
+        playing = await inspector.get_state(Playing)
+        if playing._player is player:
+            # The tab's state outlives the tab, so nothing of the run stays in it.
+            playing._player = None
+            inspector.reset()
 
 
 async def _play(inspector: Inspector, player: Player, events: Sequence[Event], more: Source | None = None) -> None:
