@@ -7,6 +7,8 @@ import reflex as rx
 
 from chat_app import services
 from chat_app.components.page import page
+from chat_app.settings import get_settings
+from chat_app.state.inspector import Inspector
 from chat_app.state.live import Live
 from chat_app.state.options import Options
 from chat_app.state.sidebar import Sidebar
@@ -38,5 +40,8 @@ app = rx.App(
 app.register_lifespan_task(services.running)
 # One route for `/` and `/chat/<id>`, so that the page stays mounted, with its focus and scroll, between chats.
 app.add_page(
-    page, route="/[[section]]/[[item]]", title="Threadfold", on_load=[Live.open, Options.load, Sidebar.keep_current]
+    page,
+    route="/[[section]]/[[item]]",
+    title="Threadfold",
+    on_load=[Inspector.show_file] if get_settings().replay_file else [Live.open, Options.load, Sidebar.keep_current],
 )

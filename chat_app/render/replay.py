@@ -27,7 +27,7 @@ class NoFiles(FileUrls):
     def url(self, path: str) -> str:
         return ""
 
-    def resolve(self, target: str) -> None:
+    def resolve(self, path: str) -> None:
         return None
 
 

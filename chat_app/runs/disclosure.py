@@ -38,8 +38,8 @@ class Disclosure:
                 return {"args": {name: paged(self._detail(whole(text), name)) for name, text in args.items()}}
             case Result(text=text):
                 return {"text": self._detail(text)}
-            case Action(args=args):
-                return {"args": self._detail(args) or "{}"}
+            case Action(args=args, note=note):
+                return {"args": self._detail(args) or "{}", "note": self._detail(note)}
             case Failure(message=message) | ev.ModelRetried(message):
                 return {"message": self.redactor.text(message)}
         return {}

@@ -18,6 +18,7 @@ from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.chat import OUTCOMES, Chat, describe
+from chat_app.state.player import player_of
 
 Companion = Callable[[rx.State, Viewer], Awaitable[None]]
 
@@ -72,7 +73,7 @@ class Live(rx.State):
 
     @handler
     async def toggle(self, key: str) -> None:
-        await (await viewer_of(self)).toggle(key)
+        await (await player_of(self) or await viewer_of(self)).toggle(key)
 
 
 def thread_in_url(state: rx.State) -> str:

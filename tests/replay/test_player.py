@@ -113,7 +113,7 @@ def test_tool_details_leave_by_payload_filter_or_export_only_if_allowed(options,
         ev.SubtaskUpdated("c", Subtask(steps=steps)),
         ev.CallFinished("c", result),
         ev.CallFinished("e", Result("task", subtask=Subtask(steps=steps))),
-        ev.InputRequested((Interrupt("i", actions=(Action("tool", '{"x": "walnut"}', ("approve",)),)),)),
+        ev.InputRequested((Interrupt("i", actions=(Action("tool", '{"x": "walnut"}', ("approve",), "walnut"),)),)),
     ]
     player, events = new_player(**options), numbered(changes)
     assert player.frame(Controls(text="walnut"), events)["events"].matches == len(events) * given_out
