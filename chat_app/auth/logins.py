@@ -54,6 +54,7 @@ class Logins:
         self.lifetime = lifetime
         self._database = database
         self._accounts = accounts
+        self._salt = secrets.token_hex()  # so that no key can be worked out from a name
 
     async def begin(self, user_id: str, name: str, credentials: Credentials | None = None) -> str:
         """Returns the cookie's value."""
@@ -78,7 +79,7 @@ class Logins:
 
     def from_proxy(self, name: str) -> Login:
         user = User(f"proxy:{name}", owns_threads=True)
-        return self._use(Login(digest(user.id), user, name, time.time() + PROXY_LOGIN_SECONDS))
+        return self._use(Login(digest(self._salt + user.id), user, name, time.time() + PROXY_LOGIN_SECONDS))
 
     async def end(self, cookie: str) -> None:
         key = digest(cookie)

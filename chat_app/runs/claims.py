@@ -28,11 +28,18 @@ class Claims:
         query = sa.select(getattr(sa.func, function)(sa.func.hashtextextended(run_id, 0)))
         with self._turns:
             try:
-                engine = self._database.engine
-                self._connection = self._connection or engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+                self._connection = self._connection or self._connect()
                 return bool(self._connection.scalar(query))
             except exc.SQLAlchemyError:
                 if self._connection:
                     self._connection.invalidate()
                 self._connection = None
                 return True
+
+    def _connect(self) -> sa.Connection:
+        connection = self._database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        # If our whole host dies, PostgreSQL would otherwise hold its locks for hours.
+        connection.exec_driver_sql(
+            "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3"
+        )
+        return connection

@@ -13,6 +13,8 @@ from sqlalchemy import event, exc
 T = TypeVar("T")
 
 FILE_NAME = "threadfold.db"
+# A host that dies closes no connections, so they are probed.
+TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 MIGRATION_LOCK = 0x7468726561  # any number that is ours alone
 
 
@@ -74,7 +76,7 @@ def upgrade(connection: sa.Connection, revision: str = "head") -> None:
 
 def _postgres(url: str) -> sa.Engine:
     address = sa.make_url(url).set(drivername="postgresql+psycopg")
-    return sa.create_engine(address, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5})
+    return sa.create_engine(address, pool_pre_ping=True, hide_parameters=True, connect_args=TIMEOUTS)
 
 
 def _sqlite(file: Path) -> sa.Engine:

@@ -1,20 +1,17 @@
 """One build, at every kind of address."""
 
 import ssl
-import subprocess
 
 import pytest
 
+from tests.support.nginx import make_certificate
 from tests.support.servers import free_port, wait_until
 
 
 @pytest.fixture
 def tls(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    context.load_cert_chain(*make_certificate(tmp_path))
     return context
 
 

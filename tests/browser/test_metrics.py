@@ -1,14 +1,9 @@
 import httpx
 from playwright.sync_api import expect
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.chat import open_chat
+from tests.support.metrics import read_metrics
 from tests.support.servers import free_port, wait_until
-
-
-def read_metrics(port):
-    families = text_string_to_metric_families(httpx.get(f"http://127.0.0.1:{port}/metrics").text)
-    return {sample.name.removeprefix("threadfold_"): sample.value for each in families for sample in each.samples}
 
 
 def test_metrics_follow_runs_and_viewers_and_stay_off_the_public_port(start_threadfold, gateway, page):
