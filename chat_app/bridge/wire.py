@@ -175,8 +175,8 @@ def identity(raw: Json) -> str:
 
 def read_usage(raw: Any) -> Usage:
     match raw:
-        case {"input_tokens": int(used), "output_tokens": int(made)} if used >= 0 and made >= 0:
-            return Usage(used, made)
+        case {"input_tokens": int(used), "output_tokens": int(made)} if 0 <= used < 1e15 and 0 <= made < 1e15:
+            return Usage(int(used), int(made))  # true is an int too, but would not be read back as one
     return Usage()
 
 

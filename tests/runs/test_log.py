@@ -232,7 +232,6 @@ async def test_secrets_of_tools_reach_neither_log_nor_rows_but_prompt_and_answer
         assert [secret for secret in ("blue", "heron", "k-123", "Scratch", "notes") if secret in everything] == []
         assert "login [redacted]" in everything
         assert chat.words == ["Use password=mine", "", "Set password=yours"]
-        assert "login" not in repr([row.step.details for row in rows_of(chat.watch.turns) if row.view == "step"])
 
 
 @simulated

@@ -157,13 +157,13 @@ def _outlined(turn, key):
     return (key, whole(message.text), whole(message.reasoning), message.incomplete, message.failure, calls)
 
 
-def new_screen(thread_id="t"):
-    return Screen(Look(FileUrls("", thread_id)))
+def new_screen(show_details=True):
+    return Screen(Look(FileUrls("", "t"), show_details))
 
 
-def rows_of(turns, opened=False):
+def rows_of(turns, opened=False, show_details=True):
     """The rows of all the turns; if `opened`, with every step, card and piece of reasoning unfolded."""
-    screen = new_screen()
+    screen = new_screen(show_details)
     screen.update(turns)
     while screen.hidden_turns:
         screen.reveal_more()
