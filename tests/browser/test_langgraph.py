@@ -76,6 +76,15 @@ def test_a_subagent_a_file_to_dos_and_a_picture(app, new_page):
     send(page, "plan")
     expect_answer(page, "Done: Updated")
     expect(page.locator(".todos")).to_contain_text("To-dos 1/1")
+    button(page, "Open /notes.md").click()
+    panel = page.get_by_role("complementary", name="Files")
+    expect(panel.get_by_role("heading", name="Tides")).to_be_visible()
+    page.reload()
+    expect(panel).to_contain_text("Twice a day.")
+    expect(button(panel, "Edit the file")).to_have_count(0)
+    with page.expect_download() as download:
+        panel.get_by_role("link", name="Download").click()
+    assert download.value.path().read_text() == "# Tides\n\nTwice a day."
 
 
 def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_page):
