@@ -31,7 +31,7 @@ class Approvals(rx.State):
             self.pause, self.sending, self.error = pause, True, ""
         try:
             turn, backend = watch.turns[-1] if watch.turns else Turn(), await backend_of(self)
-            await answer(get_services().dispatcher, backend, watch.thread_id, turn, pause, _decisions(form))
+            await answer(get_services().dispatcher, backend, watch.thread_id, turn, pause, decisions_in(form))
         except Conflict:  # the card is about to close, so this shows as a notice
             watch.refresh_soon()
             raise
@@ -42,7 +42,7 @@ class Approvals(rx.State):
                 self.sending, self.error = False, error
 
 
-def _decisions(form: dict[str, Any]) -> list[Decision]:
+def decisions_in(form: dict[str, Any]) -> list[Decision]:
     decisions = []
     for number in takewhile(lambda number: f"decision-{number}" in form, count()):
         kind = str(form[f"decision-{number}"])

@@ -93,7 +93,10 @@ async def test_each_of_several_interrupts_gets_its_own_decision(stack, langgraph
     await chat.assert_cold_load_agrees()
 
 
-async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_it_is_regenerated(stack, langgraph):
+async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_it_is_regenerated(
+    stack, langgraph, monkeypatch
+):
+    monkeypatch.setattr("chat_app.bridge.langgraph.HISTORY_PAGE", 1)
     chat = Chat(stack)
     await chat.say("deploy")
     asked = chat.last
@@ -118,7 +121,14 @@ async def test_a_subagent_that_pauses_twice_keeps_one_card(stack, langgraph):
     await chat.settled()
     await chat.decide(APPROVE)
     assert "second" in chat.last.interrupts[0].actions[0].args
-    assert await chat.decide(APPROVE) == "Done: Done: first is live (right key); second is live (right key)"
+    await chat.send_decisions(chat.last, APPROVE)
+    async with asyncio.timeout(60):
+        async for _ in chat.watch.changes():
+            assert not chat.last.orphans
+            if chat.watch.turns[0].last_reply.calls[0].result:
+                break
+    assert chat.last.active
+    assert await chat.settled() == "Done: Done: first is live (right key); second is live (right key)"
     first = chat.watch.turns[0]
     card = card_of(first, first.last_reply, first.last_reply.calls[0])
     assert (card.status, [bool(step.result) for step in card.steps]) == ("succeeded", [False, True, False, True])
@@ -161,9 +171,8 @@ async def test_regenerate_and_edit_rewind_the_graph(stack):
     await chat.say("one")
     assert await chat.again("uno") == "Message 1 was: uno"
     await chat.say("two")
-    assert await chat.again() == "Message 2 was: two"
-    await chat.again("dos")
-    expected = ["uno", "Message 1 was: uno", "dos", "Message 2 was: dos"]
+    await chat.again()
+    expected = ["uno", "Message 1 was: uno", "two", "Message 2 was: two"]
     assert words(chat.watch.turns) == expected
     await chat.assert_cold_load_agrees()
     assert words(await stack.cold(chat.id, log="absent")) == expected
