@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from benchmarks import texts
-from benchmarks.rig import chromium, new_page, print_row
+from benchmarks.rig import Meter, chromium, new_page, print_row
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Prompt, Reply, Result
 from chat_app.fold.text import paged
@@ -57,15 +57,19 @@ def measure(browser: Browser, body: Iterator[ev.Change], file: Path) -> list[str
         slider.wait_for()
         opening = time.monotonic() - began
         positions = [1, len(changes), 2, len(changes) - 3, *random.Random(1).sample(range(3, EVENTS), SEEKS)]
-        times = []
+        times, meter = [], Meter(page, server)
+        before = meter.read()
         for position in positions:
             page.wait_for_timeout(200)
             times.append(slider.evaluate(SEEK, position))
-    return [f"{len(changes):,}", f"{opening:.1f}", f"{statistics.median(times):.0f}", f"{max(times):.0f}"]
+        server_ms, _, browser_ms = ((now - was) / len(times) for was, now in zip(before, meter.read(), strict=True))
+    figures = (statistics.median(times), max(times), server_ms, browser_ms)
+    return [f"{len(changes):,}", f"{opening:.1f}", *(f"{each:.0f}" for each in figures)]
 
 
 def main() -> None:
-    print_row(["run", "events", "opening, s", "median seek, ms", "slowest seek, ms"], heading=True)
+    seeks = ["median seek, ms", "slowest seek, ms", "server CPU a seek, ms", "main thread a seek, ms"]
+    print_row(["run", "events", "opening, s", *seeks], heading=True)
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         for name, body in (("one answer", one_answer()), ("500 steps", many_steps())):
             print_row([name, *measure(browser, body, Path(folder) / "run.jsonl")])

@@ -8,6 +8,7 @@ import msgspec
 from chat_app.fold.events import Event
 from chat_app.fold.reducer import Fold, reduce, replay
 from chat_app.render import units
+from chat_app.render.approvals import ApprovalRow
 from chat_app.render.files import FileUrls
 from chat_app.render.prose import Prose
 from chat_app.render.rows import FooterRow, Row, SubtaskRow
@@ -75,7 +76,9 @@ class Replay:
 
 
 def stilled(row: Row, now: float) -> Row:
-    """With its clock stopped at `now`."""
+    """With its clock stopped at `now`, and without the answer that a later turn gave it."""
+    if isinstance(row, ApprovalRow):
+        return replace(row, state="open")
     if isinstance(row, SubtaskRow) and row.started_at:
         return replace(row, started_at=0, duration=units.duration(now - row.started_at))
     return replace(row, started_at=0) if isinstance(row, FooterRow) else row

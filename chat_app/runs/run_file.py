@@ -9,7 +9,9 @@ from typing import Any
 
 import msgspec
 
+from chat_app.bridge.content import pictures
 from chat_app.fold import events as ev
+from chat_app.fold.messages import Message
 
 FORMAT, VERSION = "threadfold-run", 1
 MAX_MEGABYTES = 64
@@ -113,7 +115,19 @@ class _Reader:
         self._steps.add(change.message_id if isinstance(change, ev.MessageDelta | ev.ArgumentDelta) else line.seq)
         if len(self._steps) > MAX_STEPS:
             raise RunFileError(f"The run has more steps than the limit of {MAX_STEPS:,}.")
+        for url in (url for message in _messages(change) for url in message.pictures if url):
+            if pictures([{"type": "image_url", "image_url": {"url": url}}]) != (url,):
+                raise RunFileError("A picture must be a PNG, JPEG, GIF or WebP inside the file, as a data URL.")
         self.events.append(ev.Event(run_id, line.seq, line.at, change))
+
+
+def _messages(change: ev.Change) -> tuple[Message, ...]:
+    match change:
+        case ev.UserMessageCreated(message) | ev.MessageStored(message):
+            return (message,)
+        case ev.Snapshot(messages=messages):
+            return messages
+    return ()
 
 
 def _is_cut_off(line: bytes) -> bool:

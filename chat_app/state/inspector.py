@@ -164,9 +164,10 @@ async def _close(inspector: Inspector, player: Player) -> None:
     async with inspector:
         playing = await inspector.get_state(Playing)
         if playing._player is player:
-            # The tab's state outlives the tab, so nothing of the run stays in it.
+            # The tab's state outlives the tab, so it must not hold on to the run.
             playing._player = None
-            inspector.reset()
+            if not inspector.file_name:
+                inspector.reset()
 
 
 async def _play(inspector: Inspector, player: Player, events: Sequence[Event], more: Source | None = None) -> None:

@@ -25,9 +25,11 @@ def test_a_run_is_scrubbed_stepped_played_and_exported_without_touching_the_thre
     fetch = call("bash", description="Call the API", command="curl https://me:hunter2@example.com")
     run.say("Trying.", fetch)
     expect(page.locator(".step")).to_have_attribute("data-status", "running")
+    expect(inspect(page).get_by_role("slider")).to_be_focused()
+    page.keyboard.press("Escape")  # must not stop the run
+    expect(page.locator(".inspector")).to_have_count(0)
     inspect(page)
     expect(dialog.locator(".step")).to_have_attribute("data-status", "running")
-    expect(dialog.get_by_role("slider")).to_be_focused()
     expect(dialog.locator(".elapsed")).to_have_count(0)
     run.commit(result(fetch, "three ferries"))
     run.say("One, two, three.", size=5)
@@ -72,6 +74,7 @@ def test_a_run_is_scrubbed_stepped_played_and_exported_without_touching_the_thre
 
     button(dialog, "Close").click()
     expect_idle(page)
+    assert run.cancels == 0
     page.get_by_role("button", name="Call the API").click()
     expect(page.locator("main .step-details")).to_be_visible()
 

@@ -110,12 +110,29 @@ def test_paths_in_a_file_lead_nowhere():
     assert re.findall('href="(.*?)"', text.blocks[0]) == ["https://example.com/y"]
 
 
+@pytest.mark.parametrize(
+    "carrying",
+    [
+        lambda urls: ev.UserMessageCreated(Prompt("p", "", pictures=urls)),
+        lambda urls: ev.MessageStored(Reply("a", pictures=urls)),
+        lambda urls: ev.Snapshot(("a",), (Reply("a", pictures=urls),)),
+    ],
+)
+def test_a_picture_must_be_inside_the_file(carrying):
+    events = numbered([carrying(("data:image/png;base64,AAAA", ""))])
+    assert decode_run(encode_run(events)).events == events
+    for url in ("/healthz", "https://example.com/a.png", "data:text/html;base64,AAAA"):
+        with pytest.raises(RunFileError, match="Line 2: A picture must be"):
+            decode_run(encode_run(numbered([carrying((url,))])))
+
+
 def well_typed(kind, depth=0):
     """JSON of a msgspec type, from so few words that ids collide."""
     types = msgspec.inspect
     match kind:
         case types.StructType(fields=fields, tag_field=tag_field, tag=tag):
-            parts = {each.name: well_typed(each.type, depth + 1) for each in fields if each.required or depth < 5}
+            wanted = [each for each in fields if each.required or (depth < 5 and each.name != "pictures")]
+            parts = {each.name: well_typed(each.type, depth + 1) for each in wanted}
             return st.fixed_dictionaries(parts | ({tag_field: st.just(tag)} if tag_field else {}))
         case types.UnionType(types=options):
             return st.one_of([well_typed(each, depth) for each in options])

@@ -4,7 +4,7 @@ import pytest
 
 from chat_app.bridge.redaction import Redactor
 from chat_app.fold import events as ev
-from chat_app.fold.messages import Failure, Reply
+from chat_app.fold.messages import Failure, Interrupt, Reply
 from chat_app.fold.reducer import Fold, reduce
 from chat_app.fold.text import PAGE, paged
 from chat_app.fold.turn import Turn
@@ -46,7 +46,7 @@ def _many_checkpoints(monkeypatch):
     monkeypatch.setattr("chat_app.render.replay.CHECKPOINT_EVERY", 7)
 
 
-@pytest.mark.parametrize("name", recordings.DEERFLOW)
+@pytest.mark.parametrize("name", recordings.STREAMED)
 @simulated
 async def test_the_log_and_its_export_replay_what_the_live_fold_showed_at_every_event(name):
     published = []
@@ -92,3 +92,8 @@ def test_a_replay_offers_no_retry_and_has_no_running_clock():
     replay = replay_of(numbered([*OPENING, ev.RunFailed(Failure("x", "It broke"))]))
     user, notice, _ = replay.rows_at(3)
     assert (user.editable, notice.retry, replay.rows_at(2)[-1].started_at) == (False, False, 0)
+
+
+def test_a_run_that_ended_by_asking_is_not_shown_as_answered():
+    replay = replay_of(numbered([*OPENING, ev.InputRequested((Interrupt("i", "Go on?"),)), ev.RunWaiting()]))
+    assert [row.state for row in replay.rows_at(4) if row.view == "approval"] == ["open"]
