@@ -31,7 +31,8 @@ def expect_reload_agrees(page):
 
 def test_chat_stop_a_reload_regenerate_and_edit(app, langgraph, new_page):
     page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), app.url)
-    page.get_by_role("combobox").select_option(label="handmade")
+    picker = page.get_by_role("combobox")
+    picker.select_option(label="handmade")
     text, release = langgraph.hold()
     send(page, text)
     expect(rows(page, "steps")).to_have_text(HALF)
@@ -40,6 +41,8 @@ def test_chat_stop_a_reload_regenerate_and_edit(app, langgraph, new_page):
     expect(page.get_by_role("heading", level=1)).to_have_text(text)
     release()
     expect_answer(page, f"{HALF} and the second.")
+    expect(picker).to_be_disabled()
+    expect(picker.locator("option:checked")).to_have_text("handmade")
 
     text, release = langgraph.hold()
     send(page, text)
