@@ -8,7 +8,7 @@ from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 
-from chat_app.runs.viewer import CONFIRM_EVERY
+from chat_app.runs.backpressure import CONFIRM_EVERY
 from tests.support.conversation import new_id
 
 ROOT = "reflex___state____state"

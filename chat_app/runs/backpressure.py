@@ -2,8 +2,9 @@
 
 import asyncio
 
-# A tab confirms every 32nd patch. One that has fallen this far behind gets one merged patch when it catches up.
-MAX_UNCONFIRMED = 96
+CONFIRM_EVERY = 32  # as components/js/list.jsx does
+# A tab that has fallen this far behind gets one merged patch when it catches up.
+MAX_UNCONFIRMED = 3 * CONFIRM_EVERY
 
 
 class Backpressure:

@@ -9,14 +9,13 @@ from chat_app.fold.turn import Turn
 from chat_app.render.patches import Op, reset
 from chat_app.render.screen import Screen
 from chat_app.render.turns import Look
+from chat_app.runs.backpressure import Backpressure
 from chat_app.runs.hub import Hub
 from chat_app.runs.watch import Watch
 
 FRAME_SECONDS = 1 / 30
 # All runs together get about this many frames a second, so that load lowers the rate and builds no queue.
 FRAME_BUDGET = 700
-# A tab confirms every so many patches. One that has fallen this far behind gets one merged patch when it catches up.
-CONFIRM_EVERY, MAX_UNCONFIRMED = 32, 96
 # More text than this is rendered off the event loop.
 INLINE_CHARS = 8000
 
@@ -25,12 +24,10 @@ class Viewer:
     def __init__(self, hub: Hub, watch: Watch, look: Look) -> None:
         self.watch = watch
         self.screen = Screen(look)
-        self.seq = 0
+        self.flow = Backpressure()
         self.closed = False
         self._look = look
         self._hub = hub
-        self._confirmed = 0
-        self._caught_up = asyncio.Event()
         self._rendering = asyncio.Lock()
         self._needs_reset = True
         self._rendered_chars = 0
@@ -43,13 +40,11 @@ class Viewer:
         """`(seq, *ops)` at once after a change, then at most once a frame. It is empty if no row changed."""
         async with aclosing(self.watch.changes()) as changes:
             async for _ in changes:
-                while self.seq - self._confirmed >= MAX_UNCONFIRMED:
-                    self._caught_up.clear()
-                    await self._caught_up.wait()
+                await self.flow.wait()
                 began = time.monotonic()
                 ops = await self._render()
-                self.seq += bool(ops)
-                yield (self.seq, *ops) if ops else ()
+                self.flow.seq += bool(ops)
+                yield (self.flow.seq, *ops) if ops else ()
                 if ops and (turns := self.watch.turns) and turns[-1].active:
                     frame = max(FRAME_SECONDS, len(self._hub.live) / FRAME_BUDGET)
                     await asyncio.sleep(began + frame - time.monotonic())
@@ -60,13 +55,9 @@ class Viewer:
         self.screen = Screen(self._look)
         self.watch.forget()
 
-    def confirm(self, seq: int) -> None:
-        self._confirmed = max(self._confirmed, min(seq, self.seq))
-        self._caught_up.set()
-
     def resend(self) -> None:
         self._needs_reset = True
-        self.confirm(self.seq)
+        self.flow.confirm(self.flow.seq)
         self.watch.notify()
 
     async def show_older(self) -> None:

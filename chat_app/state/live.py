@@ -60,7 +60,7 @@ class Live(rx.State):
     @handler
     async def confirm(self, seq: int) -> None:
         with suppress(NotFound):
-            (await viewer_of(self)).confirm(seq)
+            (await viewer_of(self)).flow.confirm(seq)
 
     @handler
     async def resend(self) -> None:
@@ -90,6 +90,15 @@ async def viewer_of(state: rx.State) -> Viewer:
     if not viewer or viewer.closed or owner != user.id:
         raise NotFound("This chat is not open any more. Reload the page.", 404)
     return viewer
+
+
+@companion
+async def _keep_state(state: rx.State, _: Viewer) -> None:
+    """Reflex drops a state that nobody has touched for a while, even if its tab is only idle."""
+    while True:
+        await asyncio.sleep(rx.config.get_config().redis_token_expiration / 4)
+        async with state:
+            pass
 
 
 async def _accompany(task: Companion, live: Live, viewer: Viewer) -> None:

@@ -138,7 +138,7 @@ function useKeptRows(scroller, keys) {
   useEffect(() => {
     const keyOf = (node) => {
       const row = (node?.closest ? node : node?.parentElement)?.closest("[data-key]");
-      return scroller.current.contains(row) ? row.dataset.key : null;
+      return scroller.current?.contains(row) ? row.dataset.key : null;
     };
     const update = () => {
       const selection = getSelection();
