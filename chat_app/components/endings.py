@@ -62,7 +62,10 @@ def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
     branch = icon_button("branch", "Branch into a new chat", on_click=Turns.branch(row.turn), disabled=Turns.branching)
     return rx.fragment(
         when(
-            row.has_answer, copy_button("Copy answer", on_copy=Turns.copy_answer(row.turn), data_command="copy-answer")
+            row.has_answer,
+            copy_button(
+                "Copy answer", on_copy=Turns.copy_answer(row.turn), data_command=rx.cond(row.last, "copy-answer", None)
+            ),
         ),
         when(answered & has_run & supported("feedback"), _thumbs(run=row.run_id)),
         when(answered & row.last & supported("regenerate"), regenerate),

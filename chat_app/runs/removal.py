@@ -4,6 +4,7 @@ import asyncio
 
 from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import Conflict, NotFound
+from chat_app.runs import unsent
 from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.hub import Hub
 
@@ -18,6 +19,7 @@ async def stop_and_delete(hub: Hub, dispatcher: Dispatcher, backend: Backend, th
         for _ in range(ATTEMPTS):
             try:
                 await hub.delete_thread(backend, thread_id)
+                await unsent.forget_thread(hub.log.database, thread_id)
                 return
             except Conflict:
                 await asyncio.sleep(PAUSE_SECONDS)
