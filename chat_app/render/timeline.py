@@ -130,8 +130,11 @@ class Timeline:
             return
         if reply.id not in self._stored:
             self._stored.add(reply.id)
-            self._model_call(reply.id, streamed=False)
-            self._open.pop(("model", reply.id)).status = _status(not reply.failure)
+            # A backend tells of a failed call in a message of its own, which is not a further call.
+            streaming = (key for kind, key in self._open if kind == "model" and reply.failure)
+            called = next(streaming, reply.id)
+            self._model_call(called, streamed=False)
+            self._open.pop(("model", called)).status = _status(not reply.failure)
             self._model_free = self._now
             for call in reply.calls:
                 self._begin_call(call)

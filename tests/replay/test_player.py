@@ -1,6 +1,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+import httpx
 import pytest
 
 from chat_app.bridge.errors import NotFound
@@ -13,12 +14,12 @@ from chat_app.render.files import FileUrls
 from chat_app.render.turns import Look
 from chat_app.runs.disclosure import Disclosure, disclosed
 from chat_app.runs.inspection import logged_events
-from chat_app.runs.log import RunKey, RunLog
+from chat_app.runs.log import RunKey
 from chat_app.runs.player import Controls, Player
 from chat_app.runs.run_file import encode_run
 from tests.replay.helpers import OPENING, numbered, tool_step
 from tests.support.clock import simulated, until
-from tests.support.stack import scratch_database
+from tests.support.stack import Stack
 
 WORDS = numbered([*OPENING, *(ev.MessageDelta("a", f"w{n} ") for n in range(117)), ev.RunStopped()])
 
@@ -124,31 +125,27 @@ def test_tool_details_leave_by_payload_filter_or_export_only_if_allowed(options,
         assert (b"walnut" in encode_run(disclosed([event], disclose))) == given_out
 
 
-class Owner:
-    """A backend on which the user has the threads `mine` and `also-mine`."""
-
-    def __init__(self, user_id):
-        self.user = User(user_id)
-
-    async def runs(self, thread_id):
-        if thread_id not in ("mine", "also-mine"):
-            raise NotFound("There is no such chat.", 404)
+def answer(request):
+    """The thread `deleted` is gone, though its runs are still listed."""
+    if request.url.path.endswith("/runs"):
+        return httpx.Response(200, json=[])
+    record = {"thread_id": "t", "metadata": {}, "service": "deer-flow-gateway"}
+    return httpx.Response(404 if "deleted" in request.url.path else 200, json=record)
 
 
+@simulated
 async def test_events_are_read_only_through_the_callers_own_thread_and_run():
-    log = RunLog(scratch_database())
-    for user_id, thread_id in (("ann", "mine"), ("ann", "lost")):
-        event = ev.Event(f"run-{thread_id}", 1, 1.0, ev.RunStarted())
-        log.append(RunKey(user_id, thread_id, event.run_id), [event], Turn(event.run_id), "")
-    try:
-        assert len(await logged_events(log, Owner("ann"), "mine", "run-mine")) == 1
-        for user_id, thread_id, run_id in [
-            ("bob", "mine", "run-mine"),
-            ("ann", "also-mine", "run-mine"),
-            ("ann", "lost", "run-lost"),
-            ("ann", "mine", "run-lost"),
+    async with Stack(httpx.MockTransport(answer)) as stack:
+        ann, bob = await stack.backend(User("ann")), await stack.backend(User("bob"))
+        for thread_id in ("mine", "deleted"):
+            event = ev.Event(f"run-{thread_id}", 1, 1.0, ev.RunStarted())
+            stack.log.append(RunKey("ann", thread_id, event.run_id), [event], Turn(event.run_id), "")
+        assert len(await logged_events(stack.log, ann, "mine", "run-mine")) == 1
+        for backend, thread_id, run_id in [
+            (bob, "mine", "run-mine"),
+            (ann, "also-mine", "run-mine"),
+            (ann, "deleted", "run-deleted"),
+            (ann, "mine", "run-deleted"),
         ]:
             with pytest.raises(NotFound):
-                await logged_events(log, Owner(user_id), thread_id, run_id)
-    finally:
-        await log.delete_before(10)
+                await logged_events(stack.log, backend, thread_id, run_id)

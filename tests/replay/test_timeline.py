@@ -1,5 +1,5 @@
 from chat_app.fold import events as ev
-from chat_app.fold.messages import Call, Reply, Subtask, Usage
+from chat_app.fold.messages import Call, Failure, Reply, Subtask, Usage
 from chat_app.render.timeline import Facts
 from tests.replay.helpers import OPENING, numbered, replay_of, tool_step
 
@@ -50,3 +50,8 @@ def test_subtasks_overlap_and_one_that_is_unfinished_ends_with_the_run():
 def test_a_clock_that_steps_back_does_not_turn_time_round():
     events = [ev.Event("run", seq, at, ev.MessageDelta("a", "x")) for seq, at in enumerate((50, 53, 40, 54), 1)]
     assert replay_of(events).timeline.times == [0, 3, 3, 4]
+
+
+def test_the_message_that_reports_a_failed_call_is_not_a_second_call():
+    report = Reply("report", stored=True, failure=Failure("x", "It broke"))
+    assert bars([*OPENING, ev.MessageDelta("a", "Hel"), ev.MessageStored(report)]) == [("model", "failed", 0, 2, 3, 4)]
