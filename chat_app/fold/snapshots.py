@@ -41,7 +41,10 @@ def own(turn: Turn, messages: Sequence[Message]) -> Sequence[Message]:
     prompts = [index for index, each in enumerate(rest) if isinstance(each, Prompt)]
     if not prompts:
         return rest
-    ours = next((index for index in prompts if rest[index].id == turn.prompt.id), None) if turn.prompt else prompts[0]
+    if turn.prompt:
+        ours = next((index for index in prompts if rest[index].id == turn.prompt.id), None)
+    else:
+        ours = prompts[0] if rest[prompts[0]].run_id in ("", turn.run_id) else None
     if ours is None:
         return rest[: prompts[0]]
     end = next((index for index in prompts if index > ours), len(rest))

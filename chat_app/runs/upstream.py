@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError, Conflict, NotFound, SignedOut
@@ -196,6 +197,9 @@ class Upstream:
     async def _settle(self, record: RunRecord) -> None:
         with suppress(NotFound):  # the thread went with the run
             await self._reconcile()
+        if not self._recorder.turn.order and record.prompt and record.prompt.text:
+            # Another client's run ended before its prompt was stored and given an id.
+            self._recorder.record([ev.UserMessageCreated(replace(record.prompt, id=f"{record.id}-prompt"))])
         self._recorder.record([ending(self._recorder.turn, record)])
 
     async def _reconcile(self) -> None:

@@ -219,7 +219,8 @@ class Watch:
 def _is_behind(run: Turn, turns: list[Turn]) -> bool:
     """Whether a new follower has yet to reach messages that already show as the backend stored them."""
     shown = (message for turn in turns if turn.run_id == run.run_id for message in turn.messages.values())
-    return any(each.id not in run.messages and each.run_id in ("", run.run_id) for each in shown)
+    reached = run.messages.keys() - {draft.id for draft in run.drafts()}
+    return any(each.id not in reached and each.run_id in ("", run.run_id) for each in shown)
 
 
 def _goes_on(shown: Turn, run: Turn) -> bool:

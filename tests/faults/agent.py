@@ -32,6 +32,7 @@ class Agent:
     def start(self, run):
         assert run.prompt["id"] not in self.runs, "a message ran twice"
         self.runs[run.prompt["id"]] = run
+        self.truth[f"{run.id}-prompt"] = Said(run.prompt["id"], run.text)  # if it is never stored under an id
         self.truth[run.prompt["id"]] = Said(run.prompt["id"], run.text)
         return asyncio.create_task(self._play(run))
 

@@ -50,7 +50,7 @@ def check_end(agent, turns):
         for reply in turn.replies():
             results = {call.id: call.result.text for call in reply.calls if call.result}
             assert results == agent.truth[reply.id].results, f"wrong results: {reply}"
-        if run := agent.runs.get(turn.prompt.id):
+        if run := agent.runs.get(agent.truth[turn.prompt.id].prompt_id):
             assert turn.status == ENDINGS[run.status], f"{run.status} shown as {turn.status}"
         allowed = [] if turn.status == "succeeded" else [turn.last_reply]
         assert turn.drafts() in ([], allowed), f"an abandoned draft stayed: {turn.order}"

@@ -260,6 +260,18 @@ async def test_a_run_that_another_client_starts_is_found_and_followed():
 
 
 @simulated
+async def test_another_clients_run_that_stored_nothing_keeps_its_own_prompt_and_takes_no_other():
+    async with Chat() as chat:
+        first = chat.thread.start({"input": {"messages": [message("human", "Stopped at once", id=None)]}})
+        await until(lambda: chat.watch.turns)
+        first.finish("interrupted")
+        chat.thread.start_elsewhere("Next").answer("Fine")
+        await chat.settled()
+        assert (chat.statuses, chat.words) == (["stopped", "succeeded"], ["Stopped at once", "Next", "Fine"])
+        await chat.reloads_the_same()
+
+
+@simulated
 async def test_a_run_that_ends_while_the_thread_loads_gets_its_answer():
     async def late(proceed):
         await asyncio.sleep(1)
