@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.browser import PatchFeed, RowList
+from chat_app.components.controls import copy_button
 from chat_app.components.js import address
 from chat_app.components.messages import markup
 from chat_app.components.panel_browser import AcceptOffer, FileEditor, PageFrame, Pane
@@ -109,7 +110,7 @@ def _toolbar() -> rx.Component:
             shown.can_edit & (shown.mode != "edit"),
             icon_button("pencil", "Edit the file", on_click=Panel.set_mode("edit")),
         ),
-        when(shown.can_copy, icon_button("copy", "Copy the file's text", on_click=Panel.copy_text)),
+        when(shown.can_copy, copy_button("Copy the file's text", on_copy=Panel.copy_text)),
         when(
             shown.stored,
             outside_link(icon("outside"), href=own_tab, **_labelled("Open in a new tab")),
@@ -152,7 +153,7 @@ def _body() -> Any:
         ("rows", rows),
         ("page", PageFrame.create(source=shown.source, label=name, key=shown.scope)),
         ("image", rx.el.img(src=shown.source, alt=name)),
-        ("pdf", rx.el.iframe(src=shown.source, title=name, key=shown.source)),
+        ("pdf", rx.el.iframe(src=f"{shown.source}#navpanes=0", title=name, key=shown.source)),
         ("audio", rx.el.audio(src=shown.source, controls=True, aria_label=name)),
         ("video", rx.el.video(src=shown.source, controls=True, aria_label=name)),
         ("editor", editor),

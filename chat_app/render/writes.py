@@ -34,11 +34,12 @@ class Write:
 
     @property
     def pending(self) -> bool:
-        return self.turn.active and not self.call.result
+        """Under way, or waiting for approval."""
+        return (self.turn.active or self.turn.status == "waiting") and not self.call.result
 
     @property
     def failed(self) -> bool:
-        return not self.call.result.ok if self.call.result else not self.turn.active
+        return not self.call.result.ok if self.call.result else not self.pending
 
     @property
     def content(self) -> Text:

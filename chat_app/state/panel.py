@@ -20,7 +20,6 @@ from chat_app.state.access import handler
 from chat_app.state.changes import assign
 from chat_app.state.clipboard import copy
 from chat_app.state.live import companion, viewer_of
-from chat_app.state.notices import notify
 
 MAX_PATH_CHARS = 4096
 NO_FILE = FileLink("", "", "")
@@ -85,7 +84,6 @@ class Panel(rx.State):
     @handler
     async def copy_text(self) -> None:
         await copy(self, (await _view_of(self)).text)
-        await notify(self, "Copied")
 
     @handler
     async def copy_block(self, number: int) -> None:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
 from tests.support.conversation import call, result
 from tests.support.files import OUTPUTS, Folder, Writing
+from tests.support.servers import wait_until
 
 
 @pytest.fixture
@@ -174,6 +175,7 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
         "raw.md": '<style>main{display:none}</style><iframe srcdoc="x"></iframe> [a](javascript:x) ![dot](dot.svg)',
         "dot.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>',
         "large.log": "The start\n" + ("x" * 999 + "\n") * 1100,
+        "wide.csv": ",".join(f"column {number}" for number in range(30)),
         "empty.txt": "",
         "latin.txt": latin,
     }
@@ -195,13 +197,16 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
         panel(page).get_by_role("link", name="Download").click()
     assert download.value.path().read_bytes() == files[odd].encode()
 
+    pick(page, "wide.csv")
+    body(page).get_by_text("column 29").scroll_into_view_if_needed()
+    expect(body(page).get_by_text("column 29")).to_be_in_viewport()
+
     pick(page, "raw.md")
     expect(body(page).get_by_role("img")).to_have_js_property("naturalWidth", 7)
     expect(body(page).locator("style, iframe, a[href^=javascript]")).to_have_count(0)
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     button(page, "Copy the file's text").click()
-    expect(page.get_by_text("Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == files["raw.md"]
+    wait_until(lambda: page.evaluate("navigator.clipboard.readText()") == files["raw.md"], "the text to be copied")
 
     pick(page, "large.log")
     expect(body(page)).to_contain_text("The start")

@@ -141,7 +141,8 @@ class PanelView:
         if asked and asked.failed:
             content = await self._draft_of(asked) if not asked.is_edit else None
         else:
-            content = await self._draft_of(latest) if latest and self._is_running and choice.mode != "edit" else None
+            is_draft = latest and (self._is_running or latest.pending) and choice.mode != "edit"
+            content = await self._draft_of(latest) if latest and is_draft else None
         if content:
             self._file.forget()
         else:
