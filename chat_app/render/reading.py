@@ -6,6 +6,8 @@ from html import escape
 
 from chat_app.fold.turn import Turn
 from chat_app.render import rows
+from chat_app.render.approvals import ApprovalRow
+from chat_app.render.pictures import PicturesRow
 from chat_app.render.turns import Look, Setting, TurnRows
 
 STYLESHEETS = ("base", "markdown", "reading")
@@ -33,7 +35,7 @@ def reading_page(title: str, turns: Sequence[Turn], look: Look) -> str:
 def _row(row: rows.Row) -> str:
     match row:
         case rows.UserRow():
-            return f'<div class="asked"><h2>You</h2><p>{escape(row.text)}</p>{_files(row.files)}</div>'
+            return _asked(row.text, row.files)
         case rows.TextRow():
             return _markup(row.blocks)
         case rows.StepRow(step=step):
@@ -47,11 +49,22 @@ def _row(row: rows.Row) -> str:
         case rows.SourcesRow():
             return _aside("Sources") + _list(_link(link.title, link.url) for link in row.links)
         case rows.QuestionRow():
-            answer = f'<div class="asked"><h2>You</h2><p>{escape(row.answer)}</p></div>' if row.answer else ""
+            answer = _asked(row.answer) if row.answer else ""
             return _markup(row.blocks) + _list(escape(each.label) for each in (*row.choices, *row.fields)) + answer
+        case ApprovalRow():
+            return "".join(
+                _markup(ask.blocks) + _aside("Approval", ask.tool, ask.target, ask.decision, ask.decision_text)
+                for ask in row.asks
+            )
+        case PicturesRow():
+            return _markup([f'<p><img src="{escape(url)}" alt="Image"></p>' for url in row.urls if url])
         case rows.FooterRow(status="running" | "stopping"):
             return _aside("This run was still going when the page was made.")
     return ""
+
+
+def _asked(text: str, files: Iterable[rows.FileLink] = ()) -> str:
+    return f'<div class="asked"><h2>You</h2><p>{escape(text)}</p>{_files(files)}</div>'
 
 
 def _markup(blocks: Sequence[str]) -> str:

@@ -133,6 +133,8 @@ def _entries(turn: Turn, otherwise_at: float) -> Iterator[Entry]:
 def _said(message: Message) -> Iterable[str]:
     """What a reader sees of it: no reasoning, tool calls or results."""
     if isinstance(message, Prompt):
+        if message.answers and message.id.startswith("resume-"):  # decisions on tool calls, with their arguments
+            return []
         return [message.text.partition("\n[values: ")[0] if message.answers else message.text]
     asked = [call.result.question.text for call in message.calls if call.result and call.result.question]
     return [MARKDOWN.sub(r"\1\2", text[:MAX_MESSAGE_CHARS]) for text in (whole(message.text), *asked)]

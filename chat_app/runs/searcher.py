@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from chat_app.bridge.backend import Backend, ThreadSummary
 from chat_app.bridge.errors import BackendError, NotFound, SignedOut, Unreachable
+from chat_app.bridge.threads import summary_of
 from chat_app.fold.turn import Turn
 from chat_app.render.words import Query
 from chat_app.runs import search, search_index
@@ -17,6 +18,7 @@ from chat_app.runs.whole import load_whole
 
 MOST_TITLES, MOST_MESSAGES = 6, 20
 LIST_PAGE = 1000  # the most that the backends give
+NEWEST_THREADS = 200  # one request shows that these exist; an older one takes a request of its own
 # Each round takes what is gone out of the index, so that the next can fill its place.
 MOST_ROUNDS = 5
 
@@ -51,9 +53,12 @@ class Searcher:
     async def find(self, query: Query) -> Found:
         good: set[str] = set()
         found = await self._database.run(lambda db: look_up(db, self._user_id, query))
+        if not found.threads and not found.messages:
+            return found
+        listed = {each.id for each in await self._backend.threads(NEWEST_THREADS)}
         for _ in range(MOST_ROUNDS):
             unsure = list({hit.thread_id for hit in found.threads + found.messages} - good)
-            verdicts = await asyncio.gather(*(self._confirm(each, found.messages) for each in unsure))
+            verdicts = await asyncio.gather(*(self._confirm(each, each in listed, found.messages) for each in unsure))
             good.update(each for each, verdict in zip(unsure, verdicts, strict=True) if verdict != "gone")
             if all(verdict == "current" for verdict in verdicts):
                 break
@@ -98,9 +103,11 @@ class Searcher:
         await asyncio.to_thread(search.index_titles, self._database, self._user_id, summaries)
         return summaries
 
-    async def _confirm(self, thread_id: str, hits: Sequence[Hit]) -> str:
+    async def _confirm(self, thread_id: str, is_listed: bool, hits: Sequence[Hit]) -> str:
         """Another client may have deleted the thread or replaced a turn, and so may a run that is still going."""
         try:
+            if not is_listed:  # DeerFlow goes on listing a deleted thread's runs
+                await summary_of(self._backend, thread_id)
             records = await self._backend.runs(thread_id)
             replaced = {key for each in records if each.status in ("active", "success") for key in each.replaces}
             if all(hit.run_id not in replaced for hit in hits):

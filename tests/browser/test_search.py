@@ -4,6 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
+from tests.support.servers import wait_until
 
 # Whether the strongest highlight is in view, on these words, in a paragraph that holds those.
 IS_MARKED = """([words, around]) => {
@@ -75,6 +76,8 @@ def test_the_palette_finds_titles_messages_and_actions(page, server, gateway):
     field.fill("burrow")
     expect(options(page)).to_have_text(["BirdsAnswerA puffin nests in a burrow."])
     released.set()
+    page.evaluate("for (const _ of ['close', 'open at once']) dispatchEvent(new Event('threadfold:palette'))")
+    expect(field).to_have_value("")
     field.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
@@ -144,12 +147,21 @@ def test_find_steps_through_the_whole_thread(new_page, server, gateway):
     expect(button(page, "Find in this chat")).to_be_focused()
 
 
-def test_the_reading_view_holds_the_whole_thread_as_text(page, server, gateway):
+def test_an_opened_thread_is_indexed_whole_and_reads_whole_as_text(page, server, gateway):
     thread = long_thread(gateway)
     thread.state["title"] = "</title><script>alert(1)</script>"
     thread.add_turn("<img src=x> **as typed**", "<script>alert(2)</script>")
     open_chat(page, server.url, thread)
-    search(page, "print")
+    search(page, "")
+
+    def is_indexed_by_opening():
+        for typed in ("夜里", "灯笼"):
+            page.get_by_role("combobox", name="Search chats").fill(typed)
+            expect(page.locator(".palette-body")).to_have_attribute("data-state", "fresh")
+        return options(page).count() == 1
+
+    wait_until(is_indexed_by_opening, "the opened thread to be indexed")
+    page.get_by_role("combobox", name="Search chats").fill("print")
     with page.expect_popup() as opened:
         page.keyboard.press("Enter")
     reading = opened.value

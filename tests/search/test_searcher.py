@@ -1,5 +1,6 @@
 """Search as a user meets it: the run log, the index and a backend that other clients use too."""
 
+import asyncio
 import math
 
 import httpx
@@ -113,7 +114,7 @@ async def test_indexing_all_reports_progress_goes_past_a_failure_and_skips_what_
     assert await app.find("answer") == ["Answer 1"] * 3
 
 
-async def test_what_another_client_deletes_replaces_or_renames_is_not_found(app, gateway):
+async def test_what_another_client_deletes_replaces_or_renames_is_not_found(app, gateway, monkeypatch):
     deleted, regenerated, renamed = (gateway.new_thread(title) for title in ("Ferry one", "Two", "Ferry three"))
     await app.log_run(deleted, "Deleted?", "ferry gone")
     old = await app.log_run(regenerated, "Again?", "ferry before")
@@ -121,6 +122,8 @@ async def test_what_another_client_deletes_replaces_or_renames_is_not_found(app,
     assert await app.find("before", User("someone-else")) == []
 
     del gateway.threads[deleted.id]
+    gateway.on("GET", f"{deleted.id}/runs$", lambda _: asyncio.sleep(0, []))  # as DeerFlow answers
+    monkeypatch.setattr(searcher_module, "NEWEST_THREADS", 1)
     renamed.state["title"] = "Ferry renamed"
     regenerated.rows, regenerated.state["messages"] = [], []
     again = {"input": {"messages": [message("human", "Again?")]}, "metadata": {"regenerate_from_run_id": old.id}}

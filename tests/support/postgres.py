@@ -11,14 +11,14 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from tests.support.programs import required
 from tests.support.servers import free_port, wait_until
 
 
 def find_programs():
     """Debian keeps the server's programs off PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not found:
-        raise RuntimeError("These tests need PostgreSQL's server programs. Install it, or put `initdb` on PATH.")
+    required(found, "PostgreSQL's server programs (`initdb`)")
     return Path(found).resolve().parent
 
 

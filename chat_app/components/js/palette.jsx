@@ -8,15 +8,23 @@ const PAUSE_MS = 120;
 /** A modal dialog that `command` opens. Its children are mounted only while it is open. */
 export function CommandDialog({ command, letter, children, ...attributes }) {
   const dialog = useRef(null);
-  const [open, setOpen] = useState(false);
+  // A number for each opening, since the next may come before the `close` event of the last.
+  const [opening, setOpening] = useState(0);
   useCommand(command, letter, () => {
     if (dialog.current?.open) dialog.current.close();
-    else if (!document.querySelector("dialog:modal")) setOpen(true);
+    else if (!document.querySelector("dialog:modal")) setOpening(nextNumber());
   });
-  useLayoutEffect(() => void (open && dialog.current.showModal()), [open]);
+  useLayoutEffect(() => void (opening && dialog.current.showModal()), [opening]);
   const onClick = ({ target }) => (target === dialog.current || target.closest("[data-close]")) && dialog.current.close();
-  return open ? (
-    <dialog {...attributes} ref={dialog} onClose={() => setOpen(false)} onClick={onClick} data-mac={isMac() || undefined}>
+  return opening ? (
+    <dialog
+      {...attributes}
+      key={opening}
+      ref={dialog}
+      onClose={() => setOpening((latest) => (latest === opening ? 0 : latest))}
+      onClick={onClick}
+      data-mac={isMac() || undefined}
+    >
       {children}
     </dialog>
   ) : null;
