@@ -10,6 +10,8 @@ from chat_app.bridge.wire import Json
 AGENT_KEY = "agent_name"  # in a thread's metadata, where DeerFlow's own frontend looks for it
 MODEL_CALL = httpx.Timeout(180, connect=5)
 CONTEXT_CHARS = 4000
+# The gateway activates no skill by these names, and the last is our own command.
+RESERVED = {"bootstrap", "goal", "help", "memory", "models", "new", "status", "compact"}
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,10 @@ class Offer:
 
 
 async def skills(backend: Backend) -> tuple[Offer, ...]:
-    return await backend.http.read(
-        lambda raw: tuple(_offer(each) for each in raw["skills"] if each.get("enabled")), "GET", "/api/skills"
-    )
+    def read(raw: Json) -> tuple[Offer, ...]:
+        return tuple(_offer(each) for each in raw["skills"] if each.get("enabled") and each["name"] not in RESERVED)
+
+    return await backend.http.read(read, "GET", "/api/skills")
 
 
 async def agents(backend: Backend) -> tuple[Offer, ...]:

@@ -13,6 +13,7 @@ from chat_app.components.pickers import pickers
 from chat_app.components.text import t
 from chat_app.components.todos import todos
 from chat_app.render.rows import UserRow
+from chat_app.state.access import Access
 from chat_app.state.chat import Chat
 from chat_app.state.commands import COMPACT, Commands
 from chat_app.state.composer import Composer
@@ -29,6 +30,7 @@ class ComposerForm(rx.Component):
     list: rx.Var[str]
     pending_row: rx.Var[Any]
     busy: rx.Var[bool]
+    refusal: rx.Var[str]
     limit: rx.Var[int]
     takes_files: rx.Var[bool]
     words: rx.Var[Any]
@@ -64,6 +66,8 @@ def composer() -> rx.Component:
             list=TRANSCRIPT,
             pending_row=dataclasses.asdict(PENDING_ROW),
             busy=Chat.status == "running",
+            # Until the backend has answered once, the server takes no events, and so gives no receipt.
+            refusal=rx.cond(Chat.phase == "", t(Access.problem), ""),
             limit=Options.max_message_bytes,
             takes_files=supported("uploads"),
             words=_words(),

@@ -26,7 +26,7 @@ class Commands(rx.State):
         if await offers(self, "skills"):
             skills = await assistance.skills(await backend_of(self))
             async with self:
-                assign(self, skills=tuple(skill for skill in skills if skill.name != COMPACT))
+                assign(self, skills=skills)
 
 
 async def is_compact(state: rx.State, text: str) -> bool:

@@ -109,6 +109,8 @@ async def deliver(state: rx.State, outgoing: Outgoing) -> bool:
         with suppress(NotFound):
             await uploads.remove(backend, outgoing.thread, name)
     started = await get_queues().of(backend.user.id, outgoing.thread).submit(backend, FollowUp(prompt, choices))
+    if not outgoing.is_first:
+        choices = await choices_of(state, outgoing.thread)  # the user may have picked again meanwhile
     await remember(state, outgoing.thread, choices)
     return started
 

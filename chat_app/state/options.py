@@ -13,7 +13,6 @@ from chat_app.bridge.backend import Choices, Model, Starter
 from chat_app.bridge.deerflow import DEFAULT_MODE, MODES
 from chat_app.bridge.errors import BackendError
 from chat_app.runs.database import DatabaseError
-from chat_app.runs.stages import last_turns
 from chat_app.runs.unsent import Unsent
 from chat_app.runs.viewer import Viewer
 from chat_app.services import get_services
@@ -23,6 +22,7 @@ from chat_app.state.changes import assign
 from chat_app.state.live import companion, thread_in_url
 
 RETRY_SECONDS = 2
+LOOK_SECONDS = 0.25
 MAX_NAME = 200
 EFFORTS = ("minimal", "low", "medium", "high")
 
@@ -86,14 +86,15 @@ class Options(rx.State):
 
 @companion
 async def _show_bound_model(state: rx.State, viewer: Viewer) -> None:
-    async def show() -> None:
-        async with state:
-            assign(await state.get_state(Options), bound_model=viewer.watch.values.model or "")
-
-    await show()
-    async with aclosing(last_turns(viewer.watch)) as turns:
-        async for _ in turns:
-            await show()
+    shown = None
+    async with aclosing(viewer.watch.changes()) as changes:
+        async for _ in changes:
+            if (model := viewer.watch.values.model or "") != shown:
+                async with state:
+                    assign(await state.get_state(Options), bound_model=model)
+            if shown := model:
+                return
+            await asyncio.sleep(LOOK_SECONDS)
 
 
 async def choices_of(state: rx.State, thread_id: str | None = None) -> Choices:

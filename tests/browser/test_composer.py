@@ -4,8 +4,9 @@ from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
 from tests.support.conversation import message
-from tests.support.gateway import MODELS
+from tests.support.gateway import MODELS, Gateway
 from tests.support.questions import ask
+from tests.support.servers import free_port
 
 
 def serve(gateway, method, pattern, reply):
@@ -84,6 +85,31 @@ def test_a_draft_stays_with_its_thread_through_refusals_and_reloads(page, server
     switch_to(page, "First")
     field.press("Enter")
     assert gateway.next_run().text == "One\n\nTwo"
+
+
+def test_a_draft_outlasts_a_backend_that_is_down_and_a_follow_up_our_own_crash(page, start_threadfold):
+    port = free_port()
+    server = start_threadfold(f"http://127.0.0.1:{port}")
+    page.goto(server.url)
+    expect(page.get_by_text("Cannot connect to the backend")).to_be_visible()
+    send(page, "First")
+    expect(page.get_by_role("alert")).to_contain_text("Cannot connect to the backend")
+    with Gateway(port) as gateway:
+        expect(picker(page, "Model")).to_be_visible()
+        composer(page).press("Enter")
+        run = gateway.next_run()
+        send(page, "Second")
+        expect_queued(page, "Second")
+        server.kill()
+        run.answer("One")
+        open_chat(page, server.start().url)
+        gateway.next_run().answer("Two")
+        open_chat(page, server.url, run.thread)
+        expect(rows(page, "user")).to_have_text(["First", "Second"])
+        expect(rows(page, "answer")).to_have_text(["One", "Two"])
+    send(page, "Third")
+    expect(page.get_by_role("alert")).to_contain_text("Cannot connect to the backend")
+    expect(composer(page)).to_have_value("Third")
 
 
 def test_messages_sent_into_a_dead_socket_show_at_once_and_run_once_in_order(page, server, gateway, start_relay):
@@ -166,8 +192,8 @@ def test_a_thread_remembers_its_agent_model_mode_and_effort(page, new_page, serv
     expect(picker(page, "Reasoning effort")).to_have_count(0)
     send(page, "Quick thread")
     context = gateway.next_run().body["context"]
-    assert context["model_name"] == "quick"
-    assert "agent_name" not in context
+    assert context.items() >= {"model_name": "quick", "thinking_enabled": False, "subagent_enabled": True}.items()
+    assert context.keys().isdisjoint({"agent_name", "reasoning_effort"})
 
     serve(gateway, "GET", "/api/models$", {"models": [*({"name": f"Model {n}"} for n in range(20)), *MODELS]})
     other = open_chat(new_page(), server.url, run.thread)
@@ -185,7 +211,9 @@ def test_a_thread_remembers_its_agent_model_mode_and_effort(page, new_page, serv
 
 
 def test_skills_complete_suggestions_follow_a_watched_answer_and_compact_is_no_message(page, server, gateway):
-    skills = [{"name": name, "enabled": name != "charter"} for name in ("flow-chart", "chart", "charter", "poem")]
+    skills = [
+        {"name": name, "enabled": name != "charter"} for name in ("flow-chart", "chart", "charter", "poem", "help")
+    ]
     serve(gateway, "GET", "/api/skills$", {"skills": skills})
     serve(gateway, "POST", "/suggestions$", {"suggestions": ["And by month?"]})
     serve(gateway, "POST", "/compact$", {"compacted": True})

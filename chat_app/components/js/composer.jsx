@@ -30,7 +30,7 @@ export function compose(text, send) {
 }
 
 /** The form around the composer's textarea, which is uncontrolled so that no keystroke waits for the server. */
-export function ComposerForm({ list, pendingRow, busy, limit, takesFiles, words, receipts, onSend, className, children }) {
+export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFiles, words, receipts, onSend, className, children }) {
   const thread = useThread();
   const navigate = useNavigate();
   const form = useRef(null);
@@ -81,7 +81,8 @@ export function ComposerForm({ list, pendingRow, busy, limit, takesFiles, words,
     const text = field().value.replace(/^\s*\n/, "").trimEnd().toWellFormed();
     const { files = [], removed = [], refused } = draftOf(thread);
     const failed = uploadsOf(thread).find((upload) => upload.error);
-    const problem = failed ? fill(words.failed, failed.file) : limit && new Blob([text]).size > limit ? words.tooLong : "";
+    const isTooLong = limit > 0 && new Blob([text]).size > limit;
+    const problem = refusal || (failed && fill(words.failed, failed.file)) || (isTooLong && words.tooLong);
     const waits = !problem && uploadsOf(thread).length > 0;
     setError(problem);
     setAwaitsFiles(waits);
@@ -131,7 +132,9 @@ export function ComposerForm({ list, pendingRow, busy, limit, takesFiles, words,
     target.value = "";
   }
 
-  const queueing = drawn ? outbox().filter((message) => message.queues && homeOf(message.thread) === thread) : [];
+  // A transcript that has not arrived yet can show no pending row.
+  const hasNoRow = (message) => message.queues || store.layout.scope === null;
+  const queueing = drawn ? outbox().filter((message) => hasNoRow(message) && homeOf(message.thread) === thread) : [];
   return (
     <>
       {queueing.map(({ id, text }) => (

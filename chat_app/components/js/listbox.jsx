@@ -18,7 +18,7 @@ function useListbox(options, label, describe, onPick) {
   }
 
   const list = activeId && (
-    <ul id={id} role="listbox" aria-label={label} tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
+    <ul id={id} role="listbox" aria-label={label} tabIndex={0} onMouseDown={(event) => event.preventDefault()}>
       {options.map((option, index) => (
         <li key={option.name} id={`${id}-${index}`} role="option" aria-selected={index === active} onClick={() => onPick(option)}>
           {describe(option)}
@@ -62,7 +62,8 @@ export function Completion({ commands, skills, label, onOpen }) {
     on("keydown", (event) => {
       if (!box.current) return;
       if (event.key === "Escape") setTyped(null);
-      else if (event.key === "Tab" && !event.shiftKey) pick(box.current);
+      else if (event.key === "Tab" && event.shiftKey) return setTyped(null);
+      else if (event.key === "Tab") pick(box.current);
       // A command that is typed in full needs no completing.
       else if (event.key === "Enter" && typed === box.current.name && commands.includes(box.current)) return;
       else return box.onKeyDown(event);
@@ -90,8 +91,9 @@ export function SearchSelect({ options, value, words, onPick }) {
 
   function onKeyDown(event) {
     box.onKeyDown(event);
-    if (event.key === "Escape") close();
-    if (event.key === "Escape" || isPlainEnter(event)) event.preventDefault();
+    const leaves = event.key === "Escape" || event.key === "Tab";
+    if (leaves) close();
+    if (leaves || isPlainEnter(event)) event.preventDefault();
   }
 
   return (
