@@ -117,7 +117,11 @@ function useFollowing(scroller, scope, enabled) {
     element.addEventListener("wheel", onWheel, options);
     element.addEventListener("click", onClick, options);
     // A ResizeObserver on the rows would loop with the list's own, so its height attribute is watched instead.
-    const grown = new MutationObserver(() => (pinned.current ? stick() : onScroll()));
+    const grown = new MutationObserver(() => {
+      if (!pinned.current) return onScroll();
+      stick();
+      top = element.scrollTop; // A row that was shorter than guessed moves the view up, and that is not the reader.
+    });
     grown.observe(element.firstChild, { attributeFilter: ["style"] });
     const resized = new ResizeObserver(stick);
     resized.observe(element);
