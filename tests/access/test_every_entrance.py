@@ -67,7 +67,9 @@ class Work:
         self.site, self.headers, thread_id = site, site.headers_of("first"), new_id()
         for method in ("GET", "PUT", "POST", "DELETE"):
             reply = PlainTextResponse(f"ferry {SECRET}")
-            site.gateway.on(method, f"{thread_id}/(artifacts|uploads)", lambda _, reply=reply: asyncio.sleep(0, reply))
+            site.gateway.on(
+                method, f"^/api/threads/{thread_id}/(artifacts|uploads)", lambda _, reply=reply: asyncio.sleep(0, reply)
+            )
         with Tab(site.server, self.headers) as tab:
             done = start_run(site, tab, thread_id, f"ferry question {SECRET}")
         done.thread.state |= {"title": f"ferry title {SECRET}", "artifacts": [FILE]}
@@ -80,6 +82,7 @@ class Work:
             live.chunk("partial", f"ferry partial {SECRET}")
             tab.wait_for("ferry partial")
         self.thread, self.token = done.thread, tab.token
+        self._mentions = [thread_id, done.id, live.id]
         self.ids = {
             "thread": [thread_id],
             "run": [done.id, live.id],
@@ -94,8 +97,9 @@ class Work:
 
     def traces(self, apart_from="nobody"):
         """All that the backend and the database hold of it, but for another user's notes to themselves."""
-        thread, ids = self.thread, [self.thread.id, *self.ids["run"]]
-        writes = [each for each in self.site.gateway.requests if each[0] != "GET" and thread.id in each[1]]
+        thread, ids = self.thread, self._mentions
+        own_path = f"/api/threads/{thread.id}"
+        writes = [each for each in self.site.gateway.requests if each[0] != "GET" and each[1].startswith(own_path)]
         rows = {row for row in self._rows() if any(each in row for each in ids) and apart_from not in row}
         runs = [(run.status, run.cancels) for run in thread.runs.values()]
         return rows | {
@@ -122,7 +126,7 @@ def try_handlers(work, tab):
 
 
 def try_routes(work, headers):
-    query = {"path": FILE, "name": "ferry.md", "filename": "ferry.md", "thread": work.thread.id, "q": "ferry"}
+    query = {"path": FILE, "name": "ferry.md", "new": "", "thread": work.thread.id, "q": "ferry"}
     for method, route in surface.routes():
         if route.path != "/auth/sign-out":
             for path in surface.paths_of(route, work.ids):
@@ -155,6 +159,9 @@ def test_a_second_user_reads_nothing_and_changes_nothing_even_with_the_first_one
     for thread, loaded in ((work.thread, '"missing"'), (own.thread, "My own answer")):
         with Tab(site.server, second, f"/chat/{thread.id}") as tab:
             assert SECRET not in try_handlers(work, tab.wait_for(loaded))
+    # From a thread of their own, a path might climb over to the other's.
+    work.ids["thread"].append(own.thread.id)
+    work.ids["path"].append(f"%2E%2E/%2E%2E/{work.thread.id}/artifacts{FILE}")
     for route, response in try_routes(work, second):
         assert SECRET not in response.text, route.path
     assert sorted(work.traces(apart_from=second_id) ^ before) == []

@@ -3,7 +3,9 @@
 import ssl
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.support.chat import open_chat
 from tests.support.nginx import make_certificate
 from tests.support.servers import free_port, wait_until
 
@@ -43,3 +45,13 @@ def test_the_same_build_works_behind_tls_under_a_sub_path(start_threadfold, star
         socket = open_and_hydrate(new_page(ignore_https_errors=True), public + path)
         assert socket == f"wss://localhost:{relay.port}/agents/_event/"
     assert open_and_hydrate(new_page(), server.url) == f"ws://127.0.0.1:{port}/agents/_event/"
+
+
+def test_a_page_whose_origin_is_refused_names_the_setting(server, start_relay, page):
+    # The browser knows only loopback names, so its socket is cut and its question is asked under another origin.
+    relay, foreign = start_relay(server.port), {"origin": "https://chat.test"}
+    refusal = page.request.post(f"{server.url}/auth/status", headers=foreign)
+    page.route("**/auth/status", lambda route: route.fulfill(response=refusal))
+    open_chat(page, relay.url)
+    relay.go_offline()
+    expect(page.get_by_role("alert")).to_contain_text("set THREADFOLD_PUBLIC_URL")

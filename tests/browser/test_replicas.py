@@ -9,12 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, GatewayWithAccounts, sign_in
-from tests.support.chat import expect_idle, open_chat, rows, send, transcript
+from tests.support.chat import button, expect_idle, open_chat, rows, send, transcript
 from tests.support.conversation import message
 from tests.support.metrics import read_metrics
 from tests.support.nginx import find_nginx, nginx
 from tests.support.servers import free_port, wait_until
 from tests.support.tab import Tab
+from tests.support.uploads import serve_uploads
+
+UPLOAD = b"A visitor's badge"
 
 
 @pytest.fixture
@@ -59,6 +62,7 @@ def tab_on(instance, context, thread):
 
 def test_killing_the_writer_mid_answer_moves_the_page_and_the_answer_ends_whole(site, new_page):
     person, page = site.gateway.add("first"), new_page(ignore_https_errors=True)
+    uploads = serve_uploads(site.gateway)
     page.goto(site.url)
     sign_in(page, person)
     expect(page.locator("main")).to_have_attribute("data-phase", "new")
@@ -101,6 +105,11 @@ def test_killing_the_writer_mid_answer_moves_the_page_and_the_answer_ends_whole(
     batches = logged(site, run)
     numbers = [first + offset for first, events in batches for offset in range(len(events))]
     assert numbers == list(range(1, len(numbers) + 1))
+
+    page.locator("input[type=file]").set_input_files({"name": "badge.txt", "mimeType": "text/plain", "buffer": UPLOAD})
+    wait_until(lambda: page.evaluate("true") and uploads.get("badge.txt") == UPLOAD, "the upload")
+    assert "five, six." in page.request.get(f"{site.url}/export/{run.thread.id}.md").text()
+    button(page, "Remove badge.txt").click()
 
     # Asked to stop, an instance writes what it holds and leaves the run going.
     send(page, "Go on")
