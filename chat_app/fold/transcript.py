@@ -101,11 +101,16 @@ def _place_unstored(groups: list[_Group], runs: list[Turn], thread: Thread) -> N
             for index, group in enumerate(groups)
             if (group.run and group.run.run_id in earlier) or any(each.id == run.follows for each in group.stored)
         ]
-        is_newest = all(each.id == run.run_id or each.created_at < run.started_at for each in thread.records)
-        if run is runs[-1] and (run.active or is_newest):
+        if run is runs[-1] and _is_newest(run, thread.records):
             groups.append(_Group(run))
         elif after or thread.history.older is None:
             groups.insert(after[-1] + 1 if after else 0, _Group(run))
+
+
+def _is_newest(run: Turn, records: Sequence[RunRecord]) -> bool:
+    if any(each.id == run.run_id for each in records):
+        return records[-1].id == run.run_id
+    return run.active or all(each.created_at < run.started_at for each in records)
 
 
 def _logged(run: Turn, stored: list[Message], records: dict[str, RunRecord]) -> Turn:
