@@ -9,7 +9,11 @@ import click
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--backend", metavar="URL", help="A DeerFlow or LangGraph server. Default: the built-in backend.")
 @click.option("--model", metavar="PROVIDER:NAME", help="The built-in backend's model. Default: a scripted demo.")
-@click.option("--host", metavar="ADDRESS", help="The loopback address to listen on. Default: 127.0.0.1.")
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    help="The address to listen on. Beyond loopback it needs a sign-in. Default: 127.0.0.1.",
+)
 @click.option("--port", metavar="PORT", help="The port to listen on. Default: 3000.")
 @click.option("--data-dir", metavar="FOLDER", help="Where data is kept. Default: your user data folder.")
 @click.version_option(package_name="threadfold")
