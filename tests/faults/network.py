@@ -17,7 +17,7 @@ class FaultyGateway(InProcessGateway):
         }
         self.window = rng.choice((3, 6, 16, 256))
         self.history_lags = rng.random() < 0.5
-        self.delivered = []  # the frames that the present follower has been given
+        self.delivered = {}  # by run, the frames that the present follower has been given
         self.on("*", "", self._carry)
 
     def heal(self):
@@ -43,8 +43,8 @@ class FaultyGateway(InProcessGateway):
 
     async def stream(self, run, cursor):
         if not cursor:
-            self.delivered = []
-        delivered = self.delivered
+            self.delivered.pop(run.id, None)
+        delivered = self.delivered.setdefault(run.id, [])
         async with aclosing(super().stream(run, cursor)) as frames:
             async for frame in frames:
                 if self._strikes("drops"):

@@ -99,7 +99,7 @@ class _Schedule:
             self.tally[f"restarts with the log {upset}"] += 1
             self.watch.notify = lambda: None
             await self.stack.restart(upset)
-            self.gateway.delivered = []
+            self.gateway.delivered = {}
             self._open()
 
     async def _finish(self):
