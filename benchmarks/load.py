@@ -60,6 +60,14 @@ async def open_a_big_thread(server: Threadfold, thread_id: str) -> None:
         pass
 
 
+async def share_of_a_core(server: Threadfold) -> float:
+    """While every run is going."""
+    await asyncio.sleep(5)
+    cpu, began = cpu_seconds(server), time.monotonic()
+    await asyncio.sleep(SECONDS - 6)
+    return (cpu_seconds(server) - cpu) / (time.monotonic() - began)
+
+
 async def measure(gateway: Gateway, server: Threadfold, count: int, disturbed: bool) -> None:
     gateway.reset()
     streams = [Stream(number) for number in range(count)]
@@ -77,9 +85,7 @@ async def measure(gateway: Gateway, server: Threadfold, count: int, disturbed: b
         watching = [
             watch(tab, stream, number, count) for number, (tab, stream) in enumerate(zip(tabs, streams, strict=True))
         ]
-        cpu = cpu_seconds(server)
-        await asyncio.gather(*watching, *others)
-        share = (cpu_seconds(server) - cpu) / SECONDS
+        share, *_ = await asyncio.gather(share_of_a_core(server), *watching, *others)
     lags = [lag * 1000 for stream in streams for lag in stream.lags]
     p50, p95 = statistics.median(lags), statistics.quantiles(lags, n=20)[-1]
     rate = statistics.mean(tab.patches for tab in tabs) / SECONDS

@@ -17,8 +17,13 @@ from chat_app.state.chat import Chat
 
 def page() -> rx.Component:
     chat = rx.el.main(
-        header(), find_bar(), banners(), transcript(), composer(), class_name="chat", data_phase=Chat.phase
+        header(),
+        find_bar(),
+        banners(),
+        sign_in_gate(),
+        transcript(),
+        composer(),
+        class_name="chat",
+        data_phase=Chat.phase,
     )
-    return rx.el.div(
-        sidebar(), chat, artifact_panel(), inspector(), palette(), settings_dialog(), sign_in_gate(), class_name="app"
-    )
+    return rx.el.div(sidebar(), chat, artifact_panel(), inspector(), palette(), settings_dialog(), class_name="app")

@@ -31,7 +31,7 @@ def subtask_row(
         current="" if is_open else _current(card) if going else summary(outcome.replace("**", "")),
         model=card.model,
         tokens=units.count(card.usage.total) if card.usage.total else "",
-        started_at=card.started_at if going else 0,
+        started_at=card.started_at if card.status == "running" else 0,
         duration=units.duration(card.ended_at - card.started_at) if card.ended_at and card.started_at else "",
         open=is_open,
         prompt=capped("", prompt).text if is_open and show_details else "",

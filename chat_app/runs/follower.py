@@ -99,12 +99,11 @@ class Follower:
 
     async def _write(self) -> None:
         log, run_id = self._place.log, self._record.id
-        opening, self._opening = self._opening, ()
-        if opening and not self.turn.seq:
-            self._recorder.record(opening)
-        else:
-            with suppress(DatabaseError):
-                await self._recorder.reload()
+        # Even a run that we started may be in the log: a viewer can adopt it while its send is being looked up.
+        with suppress(DatabaseError):
+            await self._recorder.reload()
+        if not self.turn.seq:
+            self._recorder.record(self._opening)
         log.overtaken.discard(run_id)
         upstream = Upstream(self._backend, self._recorder, self._place.pace, self._place.counts)
         if not self.turn.seq:

@@ -8,7 +8,7 @@ from chat_app.runs.upstream import Upstream
 from tests.faults.schedule import run_schedule
 
 # The later seeds reach races that the first ones miss.
-SAMPLE = [*range(150), 272, 546, 703, 856, 1331, 3627, 4475, 4481, 4550, 6087]
+SAMPLE = [*range(150), 272, 546, 703, 856, 1331, 3627, 4475, 4481, 4550, 6087, 8979]
 
 
 def run_sample():
