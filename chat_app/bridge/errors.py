@@ -32,8 +32,11 @@ class Conflict(BackendError):
 
 def from_transport(error: httpx.HTTPError) -> BackendError:
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-        reason = "its TLS certificate was refused" if "CERTIFICATE" in str(error) else "it may be down"
-        return Unreachable(f"Cannot connect to the backend: {reason}, or its address may be wrong.")
+        if "CERTIFICATE" in str(error):
+            return Unreachable(
+                "Cannot connect to the backend: its TLS certificate was refused, or its address may be wrong."
+            )
+        return Unreachable("Cannot connect to the backend: it may be down, or its address may be wrong.")
     if isinstance(error, httpx.TimeoutException):
         return Unavailable("The backend took too long to answer.")
     return Unavailable("The connection to the backend broke.")
@@ -44,22 +47,27 @@ def from_response(response: httpx.Response) -> BackendError:
     if status == 401:
         return SignedOut("The backend did not accept the sign-in or API key.", status)
     if status >= 500:
-        return Unavailable(f"The backend failed with HTTP {status}{detail}", status)
+        if detail:
+            return Unavailable(f"The backend failed with HTTP {status}: {detail}", status)
+        return Unavailable(f"The backend failed with HTTP {status}.", status)
     kind = {404: NotFound, 409: Conflict}.get(status, BackendError)
-    return kind(f"The backend refused with HTTP {status}{detail}", status)
+    if detail:
+        return kind(f"The backend refused with HTTP {status}: {detail}", status)
+    return kind(f"The backend refused with HTTP {status}.", status)
 
 
 def unexpected(response: httpx.Response) -> BackendError:
-    what = "a web page" if "html" in response.headers.get("content-type", "") else "something unreadable"
-    return Unavailable(f"The backend answered with {what} instead of data. Check its address.")
+    if "html" in response.headers.get("content-type", ""):
+        return Unavailable("The backend answered with a web page instead of data. Check its address.")
+    return Unavailable("The backend answered with something unreadable instead of data. Check its address.")
 
 
 def _detail(response: httpx.Response) -> str:
     try:
         body = msgspec.json.decode(response.content)
     except msgspec.DecodeError:
-        return "."
+        return ""
     match body:
         case {"detail": str(text) | {"message": str(text)} | [{"msg": str(text)}, *_]} | {"message": str(text)}:
-            return f": {text[:300]}"
-    return "."
+            return text[:300]
+    return ""

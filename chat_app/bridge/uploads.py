@@ -40,14 +40,14 @@ class Limits:
         for number, file in enumerate(files, 1):
             total += file.size
             if 0 < self.file_bytes < file.size:
-                reason = f"The limit for one file is {units.size(self.file_bytes)}."
+                reason = f"{file.name}: The limit for one file is {units.size(self.file_bytes)}."
             elif 0 < self.files < number:
-                reason = f"A message takes at most {self.files} files."
+                reason = f"{file.name}: A message takes at most {self.files} files."
             elif 0 < self.total_bytes < total:
-                reason = f"The limit for the files of one message is {units.size(self.total_bytes)}."
+                reason = f"{file.name}: The limit for the files of one message is {units.size(self.total_bytes)}."
             else:
                 continue
-            raise BackendError(f"{file.name}: {reason}", 413)
+            raise BackendError(reason, 413)
 
 
 async def limits(backend: Backend) -> Limits:

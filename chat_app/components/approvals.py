@@ -9,18 +9,11 @@ from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when, word_for
 from chat_app.components.text import t
 from chat_app.fold.decisions import REPLY
-from chat_app.render.approvals import ApprovalRow, Ask
+from chat_app.render.approvals import MADE, ApprovalRow, Ask
 from chat_app.render.rows import Detail
 from chat_app.state.approvals import Approvals
 
 OFFERS = {"approve": "Approve", "edit": "Edit", "reject": "Reject", "respond": "Respond"}
-MADE = {
-    "approve": "Approved",
-    "edit": "Edited and approved",
-    "reject": "Rejected",
-    "respond": "Answered in place of the tool",
-    REPLY: "Your reply",
-}
 CLOSED = {"answered": "Answered", "skipped": "Skipped: a new message was sent instead"}
 BOXES = {
     "edit": "Arguments as JSON. Each [redacted] that you leave in place keeps its real value.",

@@ -20,7 +20,7 @@ def banners() -> rx.Component:
                 _banner(t("Reconnecting… A run in progress goes on, and this page will catch up."))
             ),
             when(problem, _banner(t(problem), " ", t("Trying again…"))),
-            when(Chat.log_trouble, _banner(t(NOT_LOGGED), " ", Chat.log_trouble)),
+            when(Chat.log_trouble, _banner(t(NOT_LOGGED), " ", t(Chat.log_trouble))),
             Briefly.create(_banner(t(Notice.text)), number=Notice.number),
             role="status",
             class_name="banners",

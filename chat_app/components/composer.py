@@ -20,8 +20,6 @@ from chat_app.state.composer import Composer
 from chat_app.state.options import Options
 
 PENDING_ROW = UserRow("u:", "user", "user", text="", files=(), at=0, editable=False)
-# The browser fills in the names in braces.
-UNFILLED = {"name": "{name}", "limit": "{limit}"}
 RUNNING = (Chat.status == "running") | (Chat.status == "stopping")
 
 
@@ -80,19 +78,20 @@ def composer() -> rx.Component:
 
 
 def _words() -> dict[str, rx.Var[str]]:
+    """The browser fills in the placeholders that get no value here."""
     return {
         "tooLong": t(
             "This message is over the limit of {limit} KB. Shorten it, or attach it as a file.",
             limit=Options.max_message_bytes // 1000,
         ),
-        "fileTooLarge": t("{name} was not attached: the limit for one file is {limit}.", **UNFILLED),
-        "tooManyFiles": t("{name} was not attached: a message takes at most {limit} files.", **UNFILLED),
-        "filesTooLarge": t("{name} was not attached: the limit for the files of one message is {limit}.", **UNFILLED),
-        "folder": t("{name} was not attached: it is a folder, or cannot be read.", **UNFILLED),
-        "failed": t("{name} is not uploaded. Retry it, or remove it.", **UNFILLED),
-        "uploading": t("Uploading {name}", **UNFILLED),
-        "retry": t("Retry {name}", **UNFILLED),
-        "remove": t("Remove {name}", **UNFILLED),
+        "fileTooLarge": t("{name} was not attached: the limit for one file is {limit}."),
+        "tooManyFiles": t("{name} was not attached: a message takes at most {limit} files."),
+        "filesTooLarge": t("{name} was not attached: the limit for the files of one message is {limit}."),
+        "folder": t("{name} was not attached: it is a folder, or cannot be read."),
+        "failed": t("{name} is not uploaded. Retry it, or remove it."),
+        "uploading": t("Uploading {name}"),
+        "retry": t("Retry {name}"),
+        "remove": t("Remove {name}"),
         "broke": t("The connection broke."),
         "willSend": t("The message goes as soon as its files are uploaded."),
         "attachments": t("Attachments"),

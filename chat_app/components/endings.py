@@ -9,7 +9,7 @@ from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.inspector import inspect_button
 from chat_app.components.panel import changes_button
 from chat_app.components.parts import icon, icon_button, supported, when
-from chat_app.components.text import t
+from chat_app.components.text import quantity, t
 from chat_app.render.rows import FooterRow, NoticeRow
 from chat_app.state.turns import Turns
 
@@ -37,8 +37,8 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
     )
     facts = rx.el.span(
         when(row.started_at, Moment.create(at=row.started_at)),
-        when(row.duration, rx.el.span(row.duration)),
-        when(row.tokens, rx.el.span(t("{count} tokens", count=row.tokens))),
+        when(row.duration, rx.el.span(quantity(row.duration))),
+        when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)))),
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")

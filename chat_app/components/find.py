@@ -39,7 +39,7 @@ def search_field(label: rx.Var[str], **props: Any) -> rx.Component:
 
 def find_bar() -> rx.Component:
     words = {
-        "count": t("{number} of {total}", number="{number}", total="{total}"),
+        "count": t("{number} of {total}"),
         "none": t("No matches"),
         "searching": t("Searching…"),
         "failed": t("Search failed"),

@@ -10,7 +10,7 @@ from chat_app.components.palette import find_button
 from chat_app.components.panel import artifacts_button
 from chat_app.components.parts import when
 from chat_app.components.sidebar import sidebar_toggle
-from chat_app.components.text import t
+from chat_app.components.text import quantity, t
 from chat_app.components.thread_menu import thread_menu
 from chat_app.runs.marks import UNSEEN
 from chat_app.state.chat import OUTCOMES, Chat
@@ -78,7 +78,7 @@ def _usage() -> rx.Component:
         data_full=percent >= NEARLY_FULL_PERCENT,
     )
     return rx.el.span(
-        when(Chat.tokens, rx.el.span(t("{count} tokens", count=Chat.tokens), class_name="wide-only")),
+        when(Chat.tokens, rx.el.span(t("{count} tokens", count=quantity(Chat.tokens)), class_name="wide-only")),
         when(percent >= 0, context),
         class_name="usage",
     )

@@ -71,7 +71,10 @@ def _model() -> rx.Component:
             on_pick=Options.pick_model,
         ),
         rx.el.select(
-            rx.foreach(Options.models, lambda model: rx.el.option(model.label, value=model.name)),
+            rx.foreach(
+                Options.models,
+                lambda model: rx.el.option(rx.cond(Options.demo, t("Demo"), model.label), value=model.name),
+            ),
             value=rx.cond(Options.bound_model, Options.bound_model, Options.picked.model),
             disabled=Options.bound_model != "",
             on_change=Options.pick_model,

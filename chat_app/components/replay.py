@@ -8,7 +8,7 @@ from chat_app.components.browser import RowList
 from chat_app.components.inspector import REPLAY, TIMELINE
 from chat_app.components.js import module
 from chat_app.components.parts import STATUS_WORDS, icon, icon_button, when, word_for
-from chat_app.components.text import t
+from chat_app.components.text import quantity, t
 from chat_app.components.transcript import row_view
 from chat_app.render.event_list import EventLine
 from chat_app.render.timeline import Bar
@@ -71,7 +71,7 @@ def _head() -> rx.Component:
     export = rx.el.elements.a(t("Export"), href=Inspector.export_url, download="", class_name="button")
     return rx.el.div(
         rx.el.h2(rx.cond(Inspector.file_name, Inspector.file_name, t("Run inspector"))),
-        rx.el.dl(*(when(value, rx.el.div(rx.el.dt(t(name)), rx.el.dd(value))) for name, value in figures)),
+        rx.el.dl(*(when(value, rx.el.div(rx.el.dt(t(name)), rx.el.dd(quantity(value)))) for name, value in figures)),
         when(Inspector.export_url, when(ready, export), icon_button("close", "Close", data_close="")),
         class_name="inspector-head",
     )
@@ -107,7 +107,12 @@ def _tab(name: str, label: str) -> rx.Component:
 
 def _timeline() -> rx.Component:
     return rx.el.div(
-        rx.el.div(rx.el.span("0s"), rx.el.span(Inspector.facts.duration), class_name="axis", aria_hidden="true"),
+        rx.el.div(
+            rx.el.span(quantity("0s")),
+            rx.el.span(quantity(Inspector.facts.duration)),
+            class_name="axis",
+            aria_hidden="true",
+        ),
         RowList.create(name=TIMELINE, view=bar_view, label=t("Timeline"), follow=False, class_name="lanes"),
         class_name="timeline",
         custom_attrs={"style": {"--span": Inspector.span, "--now": Inspector.now}},
@@ -119,7 +124,7 @@ def bar_view(row: ObjectVar[Bar]) -> rx.Component:
     return rx.el.button(
         rx.el.span(t(row.label), " ", rx.el.small(row.target), class_name="lane-label", title=row.target),
         rx.el.span(rx.el.span(class_name="lane-bar"), class_name="lane-track"),
-        rx.el.span(row.duration, class_name="lane-time"),
+        rx.el.span(quantity(row.duration), class_name="lane-time"),
         rx.el.span(word_for(row.status, STATUS_WORDS), class_name="visually-hidden"),
         class_name="lane",
         data_kind=row.kind,
@@ -171,7 +176,7 @@ def _event(line: ObjectVar[EventLine]) -> rx.Component:
     return rx.el.li(
         rx.el.button(
             rx.el.small(line.position),
-            rx.el.small(line.time),
+            rx.el.small(quantity(line.time)),
             rx.el.code(line.kind),
             rx.el.span(line.text),
             aria_current=line.position == Inspector.position,
@@ -200,7 +205,7 @@ def _scrubber() -> rx.Component:
             on_click=Inspector.play_or_pause,
         ),
         icon_button("chevron", "Next event", data_step="1"),
-        rx.el.span(rx.el.span(place), rx.el.span(Inspector.time), class_name="facts"),
+        rx.el.span(rx.el.span(place), rx.el.span(quantity(Inspector.time)), class_name="facts"),
         rx.el.select(
             *(rx.el.option(f"{speed}×", value=str(speed)) for speed in (1, 4, 16)),
             aria_label=t("Speed"),

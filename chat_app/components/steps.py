@@ -25,7 +25,7 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
             on_click=Live.toggle(step.key),
         ),
         when(step.file, preview_button(step)),
-        when(step.error & ~step.open, rx.el.p(step.error, class_name="step-error")),
+        when(step.error & ~step.open, rx.el.p(t(step.error), class_name="step-error")),
         when(
             step.links.length() > 0,
             rx.el.div(

@@ -7,7 +7,7 @@ from chat_app.components.browser import Elapsed
 from chat_app.components.messages import markup
 from chat_app.components.parts import STATUS_WORDS, icon, when, word_for
 from chat_app.components.steps import step_line
-from chat_app.components.text import t
+from chat_app.components.text import quantity, t
 from chat_app.render.rows import Step, SubtaskLine, SubtaskRow
 from chat_app.state.live import Live
 
@@ -21,16 +21,19 @@ def subtask_view(row: ObjectVar[SubtaskRow]) -> rx.Component:
             rx.el.span(
                 rx.el.span(word_for(row.status, STATUS_WORDS)),
                 when(row.model, rx.el.span(row.model)),
-                when(row.tokens, rx.el.span(t("{count} tokens", count=row.tokens))),
+                when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)))),
                 rx.cond(
                     row.started_at,
                     Elapsed.create(since=row.started_at),
-                    when(row.duration, rx.el.span(row.duration)),
+                    when(row.duration, rx.el.span(quantity(row.duration))),
                 ),
                 class_name="facts",
             ),
             icon("chevron"),
-            when(~row.open, rx.el.span(row.current, class_name="subtask-current")),
+            when(
+                ~row.open,
+                rx.el.span(t(row.current), rx.cond(row.target, f" · {row.target}", ""), class_name="subtask-current"),
+            ),
             class_name="subtask-head",
             aria_expanded=row.open,
             on_click=Live.toggle(row.key),

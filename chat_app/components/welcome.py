@@ -30,9 +30,12 @@ def _welcome() -> rx.Component:
         when(
             Options.demo,
             rx.el.p(
-                t("This is a demo: a script plays the model's part. To connect a real model, start Threadfold with"),
+                t(
+                    "This is a demo: a script plays the model's part. "
+                    "To use a real model or your own agent server, start Threadfold with one of these:"
+                ),
                 rx.el.code("threadfold --model ollama:qwen3"),
-                t("or with openai:NAME or anthropic:NAME. To use your own agent server, give it --backend URL."),
+                rx.el.code("threadfold --backend http://localhost:8001"),
                 class_name="demo-note",
             ),
         ),
@@ -43,7 +46,7 @@ def _welcome() -> rx.Component:
 def _starter(starter: ObjectVar[Starter]) -> rx.Component:
     send = imported("composer.jsx", "compose").partial(starter.prompt, True)
     return rx.el.button(
-        rx.el.strong(starter.title),
+        rx.el.strong(t(starter.title)),
         rx.el.span(starter.prompt),
         class_name="card starter",
         custom_attrs={"onClick": send},

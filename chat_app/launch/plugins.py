@@ -11,9 +11,11 @@ from chat_app.launch.builtin import start_builtin_backend
 from chat_app.launch.javascript import find_javascript_tools
 from chat_app.launch.serve import prepare_data_dir
 from chat_app.settings import get_settings
+from chat_app.web.language import CATALOGUE_PATH, with_catalogue
 
 CLIENT_RUNTIME = "utils/state.js"
 VITE_CONFIG = "vite.config.js"
+DOCUMENT = "app/_document.js"
 # Reflex's client uses eval, which stops names from being shortened in its whole chunk, so it gets its own.
 # The entry is in none: it starts the app, so it must run after the page's own script.
 INITIAL_CHUNKS = """\
@@ -37,10 +39,13 @@ class Bundling(Plugin):
 
 
 class Development(Plugin):
-    """Gives `reflex run` what the command provides: one origin, and the built-in backend."""
+    """Gives `reflex run` what the command provides: one origin, the catalogue and the built-in backend."""
 
     def pre_compile(self, **context: Any) -> None:
         context["add_modify_task"](VITE_CONFIG, _proxy_to_backend)
+        # The command puts the catalogue in the page itself, and only its build has a frontend path.
+        if not rx.config.get_config().frontend_path:
+            context["add_modify_task"](DOCUMENT, _ask_for_catalogue)
 
     def post_compile(self, **context: Any) -> None:
         """Runs in the process that serves the app, and again after each reload."""
@@ -49,7 +54,7 @@ class Development(Plugin):
 
         # With `--env prod` Reflex serves the page itself, so the hashes of its inline scripts are not known.
         policy = content_policy("'unsafe-inline'")
-        context["app"].api_transformer = [lambda reflex: SecurityHeaders(reflex, policy), wrap]
+        context["app"].api_transformer = [with_catalogue, lambda reflex: SecurityHeaders(reflex, policy), wrap]
         prepare_data_dir(get_settings().data_dir)
         if get_settings().backend is None:
             self.backend = start_builtin_backend()
@@ -73,9 +78,13 @@ def _proxy_to_backend(vite_config: str) -> str:
     from chat_app.web.app import ROUTES
 
     backend = {"target": f"http://127.0.0.1:{rx.config.get_config().backend_port}", "ws": True}
-    prefixes = ["/_event", *(route.path.partition("{")[0] for route in ROUTES)]
+    prefixes = ["/_event", CATALOGUE_PATH, *(route.path.partition("{")[0] for route in ROUTES)]
     proxy = {prefix: backend for prefix in prefixes if prefix not in ("/", "/chat/")}
     return _insert_after(vite_config, "  server: {\n", f"    proxy: {json.dumps(proxy)},\n")
+
+
+def _ask_for_catalogue(document: str) -> str:
+    return _insert_after(document, 'jsx("head",{},', f'jsx("script",{{src:"{CATALOGUE_PATH}"}}),')
 
 
 def _insert_after(source: str, anchor: str, addition: str) -> str:

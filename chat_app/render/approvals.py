@@ -16,6 +16,13 @@ from chat_app.render.tools import step_of
 MAX_CHARS = 100_000  # shown of one request
 HIDDEN = "The arguments are hidden on this server."
 TOO_LONG = "This is too long to show in full, so part of it is missing here."
+MADE = {
+    "approve": "Approved",
+    "edit": "Edited and approved",
+    "reject": "Rejected",
+    "respond": "Answered in place of the tool",
+    REPLY: "Your reply",
+}
 
 # Control, zero-width and direction characters could make a command read as another.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff]")

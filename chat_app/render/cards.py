@@ -22,13 +22,15 @@ def subtask_row(
     is_open, going = key in opened, card.status in UNFINISHED
     outcome = card.outcome[: DETAIL_PAGES * PAGE]
     prompt = call.args.get("prompt") or call.args.get("description", ())
+    current, target = ("", "") if is_open else _current(card) if going else (summary(outcome.replace("**", "")), "")
     return SubtaskRow(
         key,
         "subtask",
         "subtask",
         title=summary(argument(call, "description", "prompt")),
         status=card.status,
-        current="" if is_open else _current(card) if going else summary(outcome.replace("**", "")),
+        current=current,
+        target=target,
         model=card.model,
         tokens=units.count(card.usage.total) if card.usage.total else "",
         started_at=card.started_at if card.status == "running" else 0,
@@ -61,14 +63,14 @@ def question_row(question: Question, reply: Prompt | None, answerable: bool, url
     )
 
 
-def _current(card: Subtask) -> str:
+def _current(card: Subtask) -> tuple[str, str]:
     for step in reversed(card.steps):
         if step.calls:
             line = step_of("", step.calls[-1], "running", (), show_details=False)
-            return f"{line.label} · {line.target}" if line.target else line.label
+            return line.label, line.target
         if step.text:
-            return summary(step.text)
-    return ""
+            return summary(step.text), ""
+    return "", ""
 
 
 def _lines(key: str, card: Subtask, opened: Collection[str], show_details: bool) -> tuple[SubtaskLine, ...]:

@@ -8,6 +8,7 @@ import msgspec
 
 from chat_app.fold.messages import Prompt, Reply
 from chat_app.fold.turn import Turn
+from chat_app.languages import ENGLISH, Language
 from chat_app.render.tools import presented_paths
 
 UNTITLED = "Chat"
@@ -38,17 +39,18 @@ def as_json(thread_id: str, title: str, turns: Sequence[Turn]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
-def as_markdown(title: str, turns: Sequence[Turn]) -> str:
-    parts, speaker = [f"# {_literal(' '.join(title.split())) or UNTITLED}"], ""
+def as_markdown(title: str, turns: Sequence[Turn], language: Language = ENGLISH) -> str:
+    t = language.t
+    parts, speaker = [f"# {_literal(' '.join(title.split())) or t(UNTITLED)}"], ""
     for turn in map(_exported, turns):
         for said in turn.messages:
             if said.role == "user" or said.role != speaker:
-                parts.append(f"## {SPEAKERS[said.role]}")
+                parts.append(f"## {t(SPEAKERS[said.role])}")
             speaker = said.role
             parts += [_as_typed(said.text) if said.role == "user" else _closed(said.text)]
-            parts += ["\n".join(f"- File: {_literal(name)}" for name in said.files)]
+            parts += ["\n".join("- " + t("File: {name}", name=_literal(name)) for name in said.files)]
         if turn.status in UNFINISHED:
-            parts.append(f"*{UNFINISHED[turn.status]}*")
+            parts.append(f"*{t(UNFINISHED[turn.status])}*")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -89,6 +89,7 @@ class SubtaskRow(Row):
     title: str
     status: str
     current: str
+    target: str  # of the step that `current` names
     model: str
     tokens: str
     started_at: float

@@ -13,6 +13,7 @@ from chat_app.bridge.errors import BackendError, SignedOut, Unavailable
 from chat_app.runs.database import DatabaseError
 from chat_app.services import get_services
 from chat_app.web.callers import login_of
+from chat_app.web.language import language_of
 from chat_app.web.signin.pages import to_sign_in
 
 Endpoint = Callable[[Request, Backend], Awaitable[Response]]
@@ -31,10 +32,10 @@ def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
             login = await login_of(request)
             if login is None:
                 is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
-                return to_sign_in(request) if is_visit else refusal(SignedOut(SIGNED_OUT, 401))
+                return to_sign_in(request) if is_visit else refusal(request, SignedOut(SIGNED_OUT, 401))
             response = await endpoint(request, await get_services().connection.backend(login.user))
         except (BackendError, DatabaseError) as error:
-            return refusal(error)
+            return refusal(request, error)
         # No cache may hand it to the next person.
         response.headers.setdefault("cache-control", "private, no-cache")
         return response
@@ -42,7 +43,8 @@ def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
     return CheckedRoute(path, checked, methods=list(methods or ["GET"]))
 
 
-def refusal(error: BackendError | DatabaseError) -> Response:
+def refusal(request: Request, error: BackendError | DatabaseError) -> Response:
+    t = language_of(request).t
     if isinstance(error, DatabaseError):
-        return PlainTextResponse("The database cannot be used. The server's log has the cause.", 503)
-    return PlainTextResponse(str(error), 502 if isinstance(error, Unavailable) else error.status or 400)
+        return PlainTextResponse(t("The database cannot be used. The server's log has the cause."), 503)
+    return PlainTextResponse(t(str(error)), 502 if isinstance(error, Unavailable) else error.status or 400)

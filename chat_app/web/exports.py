@@ -12,11 +12,12 @@ from chat_app.render.export import as_json, as_markdown, file_stem
 from chat_app.runs.whole import load_whole
 from chat_app.services import get_services
 from chat_app.web.access import route
+from chat_app.web.language import language_of
 
 
 async def markdown(request: Request, backend: Backend) -> Response:
     thread = await load_whole(get_services().hub, backend, request.path_params["thread"])
-    text = await asyncio.to_thread(as_markdown, thread.title, thread.turns)
+    text = await asyncio.to_thread(as_markdown, thread.title, thread.turns, language_of(request))
     return _download(text, "text/markdown", f"{file_stem(thread.title)}.md")
 
 

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from chat_app.languages import ENGLISH, LANGUAGES, Language
 from chat_app.web.headers import content_policy
+from chat_app.web.language import VARY, catalogue_script, language_of
 
 # The frontend is built as if it lived under this path.
 BASE_PLACEHOLDER = "/__threadfold_base__"
@@ -38,9 +41,10 @@ class Frontend:
         self.reflex = reflex
         self.base_path = base_path
         self.paths = {f"/{path.relative_to(folder).as_posix()}": path for path in folder.rglob("*") if path.is_file()}
-        self.page = self._load_page()
+        self.pages = {tag: self._load_page(language) for tag, language in LANGUAGES.items()}
         # What the page names is ready for the first visitor. The rest, such as diagrams, loads on demand.
-        self.files = {name: self._load(name) for name in self.paths if name.encode() in self.page.plain}
+        page = self.pages[ENGLISH.tag].plain
+        self.files = {name: self._load(name) for name in self.paths if name.encode() in page}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
@@ -52,7 +56,7 @@ class Frontend:
     async def _response(self, scope: Scope) -> Response:
         name = scope["path"]
         if PAGE_PATHS.fullmatch(name):
-            file = self.page
+            file = self.pages[language_of(HTTPConnection(scope)).tag]
         elif name in self.paths and not name.endswith(".html"):
             if name not in self.files:
                 self.files[name] = await asyncio.to_thread(self._load, name)
@@ -71,8 +75,11 @@ class Frontend:
         media_type = MEDIA_TYPES.guess_type(name)[0] or "application/octet-stream"
         return _file(self._read(name), {"content-type": media_type, "cache-control": caching})
 
-    def _load_page(self) -> File:
+    def _load_page(self, language: Language) -> File:
         html = self._read("/index.html")
+        if script := catalogue_script(language):
+            html = html.replace(b'<html lang="en"', f'<html lang="{language.tag}"'.encode(), 1)
+            html = html.replace(b"</head>", f"<script>{script}</script></head>".encode(), 1)
         if self.base_path:
             html = html.replace(b"</head>", _move_under(self.base_path) + b"</head>", 1)
         scripts = re.findall(rb"<script[^>]*>(.+?)</script>", html, re.DOTALL)
@@ -81,6 +88,7 @@ class Frontend:
             "content-type": "text/html; charset=utf-8",
             "cache-control": "no-cache",
             "content-security-policy": content_policy(*hashes),
+            "vary": f"accept-encoding, {VARY}",
         }
         return _file(html, headers)
 
@@ -89,7 +97,7 @@ class Frontend:
 
 
 def _file(content: bytes, headers: dict[str, str]) -> File:
-    return File(content, gzip.compress(content, compresslevel=6), headers | {"vary": "accept-encoding"})
+    return File(content, gzip.compress(content, compresslevel=6), {"vary": "accept-encoding"} | headers)
 
 
 def _move_under(base_path: str) -> bytes:

@@ -17,6 +17,7 @@ from chat_app.render.files import FileUrls, absolute
 from chat_app.runs.panel import grants
 from chat_app.settings import get_settings
 from chat_app.web.downloads import download
+from chat_app.web.language import language_of
 
 OWN_TAB_SECONDS = 900
 _DOCTYPE = re.compile(r"\A\ufeff?\s*(<!doctype[^>]{0,200}>)?", re.IGNORECASE)
@@ -64,7 +65,8 @@ async def page_file(request: Request) -> Response:
         return Response(text.encode(errors="replace"), headers=headers)
     except BackendError as error:
         status = 502 if isinstance(error, Unavailable) else error.status or 400
-        return PlainTextResponse(str(error), status, {"content-security-policy": "sandbox; default-src 'none'"})
+        message = language_of(request).t(str(error))
+        return PlainTextResponse(message, status, {"content-security-policy": "sandbox; default-src 'none'"})
 
 
 def _policy(request: Request, token: str, allows_remote: bool) -> str:

@@ -20,7 +20,7 @@ def alert(response):
 
 
 def english(key):
-    return WORDS[key][0]
+    return WORDS[key]
 
 
 def coming_from(address):

@@ -14,7 +14,7 @@ def test_steps_and_approvals_are_lines_of_text_and_links_keep_the_base_path():
     decided = Prompt(pause_id(first), "reject: <s>never</s>", answers="i")
     second = Turn("b", "stopped", (decided.id,), {decided.id: decided})
     page = reading_page("", [first, second], Look(FileUrls("/team", "t1"), show_details=False))
-    for words in ["&lt;b&gt;tool", "&lt;u&gt;erase", "reject", "Stopped", 'aria-label="Done"', '"/team/base.css"']:
+    for words in ["&lt;b&gt;tool", "&lt;u&gt;erase", "Rejected", "Stopped", 'aria-label="Done"', '"/team/base.css"']:
         assert words in page
     for absent in ["<b>", "<i>", "<u>", "<s>", "unseen"]:
         assert absent not in page

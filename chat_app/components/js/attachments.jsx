@@ -1,12 +1,12 @@
 import { useEffect } from "react";
 import { changeDraft, draftOf, redraw, threadFor } from "./drafts.js";
+import { fill, t } from "./text.js";
 
 const ROUTE = `${import.meta.env.BASE_URL}uploads/`;
 
 // Files on their way, or failed: `{target, file, sent, error, request}`. One that has arrived moves into the draft.
 const uploads = new Set();
 
-export const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 export const uploadsOf = (thread) => [...uploads].filter(({ target }) => target === (thread || draftOf("").thread));
 
 const urlOf = (target, name) => `${ROUTE}${target}?${new URLSearchParams({ name })}`;
@@ -131,7 +131,7 @@ export function Attachments({ thread, words }) {
           index,
           upload.file,
           upload.error ? (
-            <small role="alert">{upload.error}</small>
+            <small role="alert">{t(upload.error)}</small>
           ) : (
             <progress aria-label={fill(words.uploading, upload.file)} value={upload.sent} max={upload.file.size || 1} />
           ),

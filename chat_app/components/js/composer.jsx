@@ -1,9 +1,10 @@
 import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
-import { Attachments, attach, fill, homeOf, uploadsOf, useDrop } from "./attachments.jsx";
+import { Attachments, attach, homeOf, uploadsOf, useDrop } from "./attachments.jsx";
 import { changeDraft, changes, draftOf, newId, outbox, redraw, setDraft, threadFor } from "./drafts.js";
 import { useOutbox } from "./outbox.js";
 import { storeOf } from "./store.js";
+import { fill, t } from "./text.js";
 
 const field = () => document.querySelector("#composer");
 
@@ -143,7 +144,7 @@ export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFile
         </p>
       ))}
       <form ref={form} className={className} {...handlers}>
-        {error && <p className="composer-error" role="alert">{error}</p>}
+        {error && <p className="composer-error" role="alert">{t(error)}</p>}
         {awaitsFiles && <p className="composer-note" role="status">{words.willSend}</p>}
         {drawn > 0 && <Attachments thread={thread} words={words} />}
         {takesFiles && <input ref={picker} type="file" multiple hidden onChange={onPicked} />}

@@ -3,6 +3,7 @@ import { createPortal } from "react-dom";
 import { isPlainEnter } from "./composer.jsx";
 import { newId } from "./drafts.js";
 import { copyText } from "./markup.jsx";
+import { locale, t } from "./text.js";
 import { useEveryValue } from "./vars.js";
 
 const Opened = createContext(null);
@@ -155,7 +156,7 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
       onClick={({ target }) => target.closest("[data-opens]") && typed.delete(draftKey)}
     >
       {children}
-      {error && <p role="alert">{error}</p>}
+      {error && <p role="alert">{t(error)}</p>}
     </form>
   );
 }
@@ -185,15 +186,15 @@ export function WhenShown({ subject, onShown }) {
   return null;
 }
 
-/** A moment (epoch seconds) in the reader's locale and time zone, with as much of the date as it needs. */
+/** A moment (epoch seconds) in the page's language and the reader's time zone, with as much of the date as it needs. */
 export function Moment({ at }) {
   const date = new Date(at * 1000);
   const now = new Date();
   const day = date.toDateString() === now.toDateString() ? {} : { month: "short", day: "numeric" };
   const parts = date.getFullYear() === now.getFullYear() ? { ...day, hour: "numeric", minute: "2-digit" } : { dateStyle: "medium" };
   return (
-    <time dateTime={date.toISOString()} title={date.toLocaleString([], { dateStyle: "full", timeStyle: "short" })}>
-      {date.toLocaleString([], parts)}
+    <time dateTime={date.toISOString()} title={date.toLocaleString(locale, { dateStyle: "full", timeStyle: "short" })}>
+      {date.toLocaleString(locale, parts)}
     </time>
   );
 }

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "react";
+import { t } from "./text.js";
 
 // Unsaved edits by address: { text, base }, where `base` is the { text, sha256 } that was edited.
 const unsaved = new Map();
@@ -74,7 +75,7 @@ export default function Editor({ source, version, locked, words, onSaved, onDone
     if (canSave && !conflict) save();
   }
 
-  const problem = error || (conflict && words.conflict);
+  const problem = t(error) || (conflict && words.conflict);
   return (
     <div className="editor">
       <textarea

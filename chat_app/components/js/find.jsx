@@ -3,6 +3,7 @@ import { isComposing, nextNumber, useCommand } from "./commands.js";
 import { useThread } from "./composer.jsx";
 import { highlight, patternOf, scrollToMatch, scrollerOf } from "./highlight.js";
 import { storeOf } from "./store.js";
+import { fill } from "./text.js";
 import { useEveryValue } from "./vars.js";
 
 const PAUSE_MS = 150;
@@ -66,7 +67,7 @@ function OpenFindBar({ list, source, version, words, calls, onAsk, onReveal, onC
   useEffect(() => {
     const total = isFresh ? found.places.length : 0;
     const text = !isFresh ? words.searching : found.failed ? words.failed : total ? words.count : words.none;
-    const counted = text.replace("{number}", index + 1).replace("{total}", found?.more ? `${total}+` : total);
+    const counted = fill(text, { number: index + 1, total: found?.more ? `${total}+` : total });
     bar.current.querySelector("output").value = phrase ? counted : "";
     for (const button of bar.current.querySelectorAll("[data-step]")) button.ariaDisabled = !total;
   });

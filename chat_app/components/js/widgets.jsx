@@ -1,6 +1,7 @@
 import { useContext, useEffect, useState, useSyncExternalStore } from "react";
 import { EventLoopContext } from "$/utils/context-registry";
 import { copyText } from "./markup.jsx";
+import { quantity } from "./text.js";
 import { useEveryValue } from "./vars.js";
 
 /** The time since `since` (epoch seconds), counting on. */
@@ -11,7 +12,7 @@ export function Elapsed({ since }) {
     return () => clearInterval(timer);
   }, []);
   const seconds = Math.max(0, Math.floor(Date.now() / 1000 - since));
-  return <span className="elapsed">{seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`}</span>;
+  return <span className="elapsed">{quantity(seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`)}</span>;
 }
 
 function onNetworkChange(listener) {

@@ -13,7 +13,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from chat_app.bridge.errors import BackendError
 from chat_app.runs.database import DatabaseError
 from chat_app.settings import get_settings
-from chat_app.web.signin.words import language_of, words_in
+from chat_app.web.language import language_of
+from chat_app.web.signin.words import WORDS
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -56,8 +57,8 @@ def page(request: HTTPConnection, kind: str, status: int = 200, destination: str
     html = _template().render(
         kind=kind,
         base=base,
-        language=language,
-        words=words_in(language),
+        language=language.tag,
+        words={key: language.t(english) for key, english in WORDS.items()},
         destination=base + destination,
         link=lambda path: base + with_next(path, destination),
         **parts,
