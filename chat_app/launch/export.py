@@ -52,7 +52,8 @@ def _preload_routes() -> None:
     """The page names only the root's modules, so the browser would learn of a route's a round trip later."""
     page = CLIENT / "index.html"
     html = page.read_text(encoding="utf-8")
-    manifest = next(CLIENT.glob("assets/manifest-*.js")).read_text(encoding="utf-8")
+    # Libraries bring files of the same name.
+    manifest = next(file for file in CLIENT.glob("assets/manifest-*.js") if file.name in html).read_text("utf-8")
     modules = dict.fromkeys(re.findall(rf'{BASE_PLACEHOLDER}/assets/[^"`]+\.js', manifest))
     links = "".join(f'<link rel="modulepreload" href="{module}"/>' for module in modules if module not in html)
     page.write_text(html.replace("</head>", f"{links}</head>", 1), encoding="utf-8")

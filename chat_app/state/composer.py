@@ -1,5 +1,6 @@
 """Sending a message, and stopping a run."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,7 @@ from chat_app.runs.unsent import FollowUp
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
+from chat_app.state.chat import Chat
 from chat_app.state.commands import compact, is_compact
 from chat_app.state.live import thread_in_url
 from chat_app.state.options import choices_of, remember
@@ -72,12 +74,25 @@ class Composer(rx.State):
         finally:
             async with self:
                 self.receipt = Receipt(str(message.get("id"))[:64], error, started, self.receipt.number + 1)
+            if started:
+                await _until_shown(self, self.sending_to)
+            async with self:
                 self.sending_to = ""
 
     @handler
     async def stop(self) -> None:
         if thread_id := thread_in_url(self) or self.sending_to:
             await get_services().dispatcher.stop(await backend_of(self), thread_id)
+
+
+async def _until_shown(state: rx.State, thread_id: str) -> None:
+    """Keeps Stop on the page while a first message's chat opens and shows its run."""
+    for _ in range(60):
+        await asyncio.sleep(0.05)
+        async with state:
+            chat = await state.get_state(Chat)
+            if chat.thread and (chat.thread != thread_id or chat.phase != "loading"):
+                return
 
 
 def checked_text(text: str) -> str:

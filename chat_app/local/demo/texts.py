@@ -21,9 +21,9 @@ LEAP_REASONING = (
 )
 LEAP_YEARS = r"""## Why leap years exist
 
-The seasons repeat about every $365.2422$ days, and a calendar can only count **whole** days. Leap days make up the
-difference. The rule in use today dates from 1582
-[citation:Gregorian calendar](https://en.wikipedia.org/wiki/Gregorian_calendar).
+The seasons repeat about every $365.2422$ days, but a calendar can only count **whole** days.
+
+Leap days make up for it, by a rule from 1582. [citation:Calendar](https://en.wikipedia.org/wiki/Gregorian_calendar)
 
 | Calendar | Average year | One day of drift takes |
 |---|--:|--:|
