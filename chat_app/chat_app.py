@@ -7,6 +7,7 @@ import reflex as rx
 
 from chat_app import services
 from chat_app.components.page import page
+from chat_app.components.preferences import theme_script
 from chat_app.settings import get_settings
 from chat_app.state.inspector import Inspector
 from chat_app.state.live import Live
@@ -34,7 +35,7 @@ app = rx.App(
     reset_style=False,
     backend_exception_handler=log_failure,
     stylesheets=stylesheets(),
-    head_components=[rx.el.link(rel="icon", href=rx.asset("favicon.svg"))],
+    head_components=[rx.el.link(rel="icon", href=rx.asset("favicon.svg")), theme_script()],
     html_lang="en",
 )
 app.register_lifespan_task(services.running)

@@ -18,7 +18,7 @@ COPY_BUTTON = re.compile(r"<button[^>]*></button>")
 Translate = Callable[[str], str]
 
 
-def reading_page(title: str, turns: Sequence[Turn], look: Look, language: Language = ENGLISH) -> str:
+def reading_page(title: str, turns: Sequence[Turn], look: Look, language: Language = ENGLISH, theme: str = "") -> str:
     t = language.t
     base, title = escape(look.urls.base_path), escape(title or t("New chat"))
     sheets = "".join(f'<link rel="stylesheet" href="{base}/{name}.css">' for name in STYLESHEETS)
@@ -28,7 +28,7 @@ def reading_page(title: str, turns: Sequence[Turn], look: Look, language: Langua
         for turn, next_prompt in zip(turns, next_prompts, strict=False)
     )
     return (
-        f'<!doctype html><html lang="{language.tag}"><head><meta charset="utf-8">'
+        f'<!doctype html><html lang="{language.tag}" data-theme="{theme}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<title>{title}</title><link rel="icon" href="{base}/favicon.svg">{sheets}</head><body class="reading">'
         f'<nav><a href="{base}/chat/{escape(look.urls.thread_id)}">{t("Back to the chat")}</a></nav>'

@@ -4,7 +4,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from chat_app.settings import get_settings
-from chat_app.web import exports, files, health, reading, run_exports, uploads
+from chat_app.web import exports, files, health, memory, reading, run_exports, uploads
 from chat_app.web.gate import Gate
 from chat_app.web.guard import Guard
 from chat_app.web.headers import SecurityHeaders, content_policy
@@ -18,6 +18,7 @@ ROUTES: list[Route | Mount] = [
     *files.ROUTES,
     *uploads.ROUTES,
     *exports.ROUTES,
+    *memory.ROUTES,
     *reading.ROUTES,
     *run_exports.ROUTES,
 ]

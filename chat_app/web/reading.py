@@ -15,6 +15,7 @@ from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.web.access import route
 from chat_app.web.language import language_of
+from chat_app.web.theme import theme_of
 
 POLICY = (
     "default-src 'none'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;"
@@ -25,7 +26,9 @@ POLICY = (
 async def read(request: Request, backend: Backend) -> Response:
     thread = await load_whole(get_services().hub, backend, request.path_params["thread_id"])
     look = Look(FileUrls(get_settings().base_path, thread.id), show_details=False)
-    page = await asyncio.to_thread(reading_page, thread.title, thread.turns, look, language_of(request))
+    page = await asyncio.to_thread(
+        reading_page, thread.title, thread.turns, look, language_of(request), theme_of(request)
+    )
     return HTMLResponse(page, headers={"content-security-policy": POLICY, "cache-control": "no-store"})
 
 

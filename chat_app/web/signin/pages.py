@@ -15,6 +15,7 @@ from chat_app.runs.database import DatabaseError
 from chat_app.settings import get_settings
 from chat_app.web.language import language_of
 from chat_app.web.signin.words import WORDS
+from chat_app.web.theme import theme_of
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -58,6 +59,7 @@ def page(request: HTTPConnection, kind: str, status: int = 200, destination: str
         kind=kind,
         base=base,
         language=language.tag,
+        theme=theme_of(request),
         words={key: language.t(english) for key, english in WORDS.items()},
         destination=base + destination,
         link=lambda path: base + with_next(path, destination),

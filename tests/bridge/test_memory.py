@@ -1,0 +1,59 @@
+import json
+from types import SimpleNamespace
+from unittest.mock import ANY
+
+import pytest
+
+from chat_app.bridge import memory, switches
+from chat_app.bridge.errors import BackendError
+from chat_app.bridge.http import User
+
+EXPORTED = {"user": {"workContext": {"summary": "渡轮"}}, "facts": [{"id": "fact_1", "content": "Café"}]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_saved_by_a_windows_editor_reads_like_a_clean_one(encoding):
+    file = json.dumps(EXPORTED, ensure_ascii=False, indent=2).replace("\n", "\r\n").encode(encoding)
+    assert json.loads(memory.document_from(file)) == EXPORTED | {"facts": [{"id": ANY, "content": "Café"}]}
+
+
+def test_imported_facts_get_new_ids_so_that_none_conflicts_with_a_stored_one():
+    facts = [{"id": "fact_1", "content": "A"}, {"id": "fact_1", "content": "B"}, {"content": "C"}]
+    ids = [fact["id"] for fact in json.loads(memory.document_from(json.dumps({"facts": facts}).encode()))["facts"]]
+    assert "fact_1" not in ids
+    assert len(set(ids)) == 3
+
+
+@pytest.mark.parametrize("file", [b"{}", b"[]", b"null", b'{"facts": {}}', b'{"facts": [1]}', b'{"facts": [{}]}'])
+def test_other_json_is_refused_because_it_would_erase_the_memory(file):
+    with pytest.raises(BackendError, match="not an exported memory"):
+        memory.document_from(file)
+
+
+@pytest.mark.parametrize("file", [b"", b'{"facts": [', b"\x89PNG\r\n", b"[" * 100_000], ids=len)
+def test_what_is_not_json_is_refused(file):
+    with pytest.raises(BackendError, match="not JSON"):
+        memory.document_from(file)
+
+
+@pytest.mark.parametrize("name", ["", ".", "..", "../memory"])
+def test_a_name_cannot_lead_to_another_endpoint(name):
+    with pytest.raises(BackendError):
+        switches.segment(name)
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        memory.read,
+        memory.export,
+        memory.clear,
+        lambda backend: switches.set_skill(backend, "a", True),
+        lambda backend: switches.set_server(backend, "a", True),
+    ],
+)
+async def test_users_who_share_a_backend_without_accounts_cannot_reach_what_it_keeps_for_all(action):
+    backend = SimpleNamespace(user=User("ada", owns_threads=True), http=SimpleNamespace(read=None))
+    with pytest.raises(BackendError) as refused:
+        await action(backend)
+    assert refused.value.status == 403
