@@ -6,6 +6,7 @@ from pathlib import Path
 import reflex as rx
 
 from chat_app import services
+from chat_app.components.feeds import threads_feed, transcript_feed
 from chat_app.components.page import page
 from chat_app.components.preferences import theme_script
 from chat_app.settings import get_settings
@@ -31,7 +32,7 @@ def stylesheets() -> list[str]:
 app = rx.App(
     api_transformer=wrap,
     toaster=None,
-    app_wraps={},
+    app_wraps={(2, "TranscriptFeed"): transcript_feed, (1, "ThreadsFeed"): threads_feed},
     reset_style=False,
     backend_exception_handler=log_failure,
     stylesheets=stylesheets(),

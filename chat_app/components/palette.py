@@ -33,6 +33,7 @@ SHORTCUTS = {
     "Find in this chat": "Mod F",
     "New chat": "Mod Shift O",
     "Show or hide the sidebar": "Mod B",
+    "Settings": "Mod ,",
     "Send": "Enter",
     "New line": "Shift Enter",
     "Recall an earlier message": "↑",

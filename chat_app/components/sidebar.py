@@ -4,8 +4,8 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.account import account_menu
-from chat_app.components.browser import PatchFeed, RowList
-from chat_app.components.js import address, module
+from chat_app.components.browser import RowList
+from chat_app.components.js import module
 from chat_app.components.palette import search_button
 from chat_app.components.parts import icon, icon_button, when, word_for
 from chat_app.components.preferences import settings_button
@@ -36,9 +36,6 @@ def sidebar() -> rx.Component:
             rx.el.div(icon("logo"), rx.el.span("Threadfold"), sidebar_toggle("Hide the sidebar"), class_name="brand"),
             rx.el.a(icon("plus"), t("New chat"), href="/", class_name="side-item", data_command="new-chat"),
             search_button(),
-            PatchFeed.create(
-                name=THREADS, source=address(Sidebar, "patch"), on_confirm=lambda: [], on_lost=Sidebar.resend
-            ),
             RowList.create(
                 when(Sidebar.is_empty, rx.el.p(t("Your chats will be listed here."), class_name="no-threads")),
                 name=THREADS,

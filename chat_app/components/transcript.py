@@ -6,10 +6,9 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.approvals import approval_view
-from chat_app.components.browser import PatchFeed, RowList
+from chat_app.components.browser import RowList
 from chat_app.components.endings import footer_view, notice_view
 from chat_app.components.files import files_view
-from chat_app.components.js import address
 from chat_app.components.messages import reasoning_view, sources_view, text_view
 from chat_app.components.parts import TRANSCRIPT, icon_button
 from chat_app.components.pictures import pictures_view
@@ -53,17 +52,14 @@ def row_view(row: ObjectVar[rows.Row]) -> rx.Component:
 
 
 def transcript() -> rx.Component:
-    return rx.fragment(
-        PatchFeed.create(name=TRANSCRIPT, source=address(Live, "patch"), on_confirm=Live.confirm, on_lost=Live.resend),
-        RowList.create(
-            placeholder(),
-            icon_button("down", "Jump to latest", class_name="icon-button to-end", data_to_end=""),
-            name=TRANSCRIPT,
-            view=row_view,
-            label=t("Conversation"),
-            follow=True,
-            has_older=Chat.has_older,
-            on_reach_start=Live.show_older,
-            class_name="transcript",
-        ),
+    return RowList.create(
+        placeholder(),
+        icon_button("down", "Jump to latest", class_name="icon-button to-end", data_to_end=""),
+        name=TRANSCRIPT,
+        view=row_view,
+        label=t("Conversation"),
+        follow=True,
+        has_older=Chat.has_older,
+        on_reach_start=Live.show_older,
+        class_name="transcript",
     )

@@ -27,7 +27,7 @@ UNTRANSLATED = {
     "English",
     # Keys
     *("Control+B Meta+B", "Control+, Meta+,"),
-    *("Enter", "Esc", "Mod", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),
+    *("Enter", "Esc", "Mod", "Mod ,", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),
     # Exchanged with backends and models
     *("Accept", "Cookie", "Error:", "Tool execution requires approval", "You asked: {}\nMy answer: {}"),
     # Answers to requests that no page makes

@@ -14,13 +14,13 @@ globalThis.addEventListener?.(
 );
 
 /** Applies patches to a store. It draws nothing, so a patch re-renders only the rows that it changes. */
-export function PatchFeed({ name, source, onConfirm, onLost }) {
+export function PatchFeed({ name, source, onConfirm, onLost, children }) {
   useEveryValue(source, (patch) => {
     if (!patch.length) return;
     if (!storeOf(name).apply(patch)) onLost();
     else if (patch[0] % CONFIRM_EVERY === 0) onConfirm(patch[0]);
   });
-  return null;
+  return children;
 }
 
 function useStored(store, key, read) {
