@@ -188,13 +188,31 @@ export function WhenShown({ subject, onShown }) {
 
 /** A moment (epoch seconds) in the page's language and the reader's time zone, with as much of the date as it needs. */
 export function Moment({ at }) {
+  // The first date that a page formats loads the locale's data, which the first paint should not wait for.
+  const [words, setWords] = useState(() => (dateFormats.size ? wordsFor(at) : {}));
+  useEffect(() => {
+    const timer = setTimeout(() => setWords(wordsFor(at)), dateFormats.size ? 0 : 100);
+    return () => clearTimeout(timer);
+  }, [at]);
+  return (
+    <time dateTime={new Date(at * 1000).toISOString()} title={words.full}>
+      {words.short}
+    </time>
+  );
+}
+
+const dateFormats = new Map();
+
+function wordsFor(at) {
   const date = new Date(at * 1000);
   const now = new Date();
   const day = date.toDateString() === now.toDateString() ? {} : { month: "short", day: "numeric" };
   const parts = date.getFullYear() === now.getFullYear() ? { ...day, hour: "numeric", minute: "2-digit" } : { dateStyle: "medium" };
-  return (
-    <time dateTime={date.toISOString()} title={date.toLocaleString(locale, { dateStyle: "full", timeStyle: "short" })}>
-      {date.toLocaleString(locale, parts)}
-    </time>
-  );
+  return { short: formatted(date, parts), full: formatted(date, { dateStyle: "full", timeStyle: "short" }) };
+}
+
+function formatted(date, parts) {
+  const key = JSON.stringify(parts);
+  if (!dateFormats.has(key)) dateFormats.set(key, new Intl.DateTimeFormat(locale, parts));
+  return dateFormats.get(key).format(date);
 }

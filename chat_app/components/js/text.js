@@ -7,8 +7,9 @@ const UNITS = { ms: "millisecond", s: "second", m: "minute", h: "hour" };
 const SCALES = { K: 1e3, M: 1e6 };
 const formats = new Map();
 
-/** The page's language, in the reader's own variety of it (en-GB) if they have one. */
-export const locale = globalThis.navigator?.languages?.find((each) => each.startsWith(tag)) ?? tag;
+/** The page's language in the reader's own variety of it (en-GB). A reader of a language that we lack keeps their own formats. */
+const preferred = globalThis.navigator?.languages ?? [];
+export const locale = preferred.find((each) => each.startsWith(tag)) ?? (catalogue || preferred[0]?.startsWith("zh") ? tag : undefined);
 
 export const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
