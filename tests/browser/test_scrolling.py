@@ -97,6 +97,17 @@ def test_nothing_moves_when_a_run_settles(page, server, gateway):
     assert top_of(page.get_by_text("compare fares")) < top_of(text)
 
 
+def test_opening_a_tall_row_leaves_it_in_view_and_offers_the_way_back(page, server, gateway):
+    open_chat(page, server.url, gateway.new_thread(turns=10))
+    send(page, "Think")
+    gateway.next_run().echo().chunk("a1", additional_kwargs={"reasoning_content": paragraphs(1, 80)})
+    expect(page.get_by_text("Paragraph 80 ")).to_be_visible()
+    button(page, "Thinking…").click()
+    expect(page.get_by_text("Paragraph 1 ")).to_be_in_viewport()
+    button(page, "Jump to latest").click()
+    expect(page.get_by_text("Paragraph 80 ")).to_be_in_viewport()
+
+
 def test_switching_between_two_running_threads_never_mixes_them(page, server, gateway):
     runs = {}
     for word in ("apple", "pear"):

@@ -101,10 +101,7 @@ function useFollowing(scroller, scope, enabled) {
     let top = element.scrollTop;
     const onScroll = () => {
       const now = element.scrollTop;
-      if (now < top || !pinned.current) {
-        const atEnd = element.scrollHeight - now - element.clientHeight < NEAR_END_PX;
-        if (atEnd !== pinned.current) pin(atEnd);
-      }
+      if (now < top || !pinned.current) pin(element.scrollHeight - now - element.clientHeight < NEAR_END_PX);
       top = now;
     };
     // Growth would otherwise pull the view back before the wheel's first scroll event arrives.
