@@ -21,7 +21,7 @@ from tests.support.gateway import Gateway
 from tests.support.servers import Threadfold
 
 RATE, CHUNK, METERED_CHARS = 200, 5, 4000
-REPEATS = int(os.environ.get("REPEATS", "3"))
+REPEATS = int(os.environ.get("REPEATS", "2"))
 SCROLL_TO_START = """async scroller => {
   while (!scroller.textContent.includes("Question 0")) {
     scroller.scrollTop = 0;

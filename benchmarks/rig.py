@@ -25,14 +25,14 @@ def served() -> Iterator[tuple[Gateway, Threadfold]]:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
 
 
 def new_page(browser: Browser) -> Page:
     page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(30_000)
     return page
 
 

@@ -30,7 +30,7 @@ def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
 @rx.memo
 def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
     going = rx.el.span(
-        rx.el.span(class_name="pulse"),
+        rx.el.span(class_name="dot"),
         rx.cond(row.status == "stopping", t("Stopping…"), t("Working")),
         when(row.started_at, Elapsed.create(since=row.started_at)),
         class_name="working",

@@ -87,7 +87,7 @@ def _header() -> rx.Component:
             on_change=lambda path: Panel.show(path, ""),
         ),
         rx.el.span(
-            when(Panel.shown.growing, rx.el.span(class_name="pulse")),
+            when(Panel.shown.growing, rx.el.span(class_name="dot")),
             rx.cond(Panel.shown.draft, rx.cond(Panel.shown.growing, t("Writing…"), t("Draft")), Panel.shown.size),
             class_name="panel-state",
         ),

@@ -132,6 +132,8 @@ def _load_app() -> ASGIApp:
         app.api_transformer = with_frontend
         asgi_app = app()
     gc.freeze()
+    # Streaming makes many short-lived objects, and at the default threshold it keeps the collector busy.
+    gc.set_threshold(20_000)
     gc.enable()
     return asgi_app
 

@@ -9,7 +9,7 @@ from chat_app.render.rows import Row, StepRow, SubtaskRow
 from chat_app.render.turns import Look, Setting, TurnRows
 
 # Turns are rendered from the end, about this many characters at a time, as the reader scrolls back.
-FIRST_REVEAL, REVEAL = 4000, 12_000
+FIRST_REVEAL, REVEAL = 2500, 10_000
 ROW_CHARS = 150
 
 

@@ -15,7 +15,7 @@ from chat_app.runs.watch import Watch
 
 FRAME_SECONDS = 1 / 30
 # All runs together get about this many frames a second, so that load lowers the rate and builds no queue.
-FRAME_BUDGET = 700
+FRAME_BUDGET = 560
 # More text than this is rendered off the event loop.
 INLINE_CHARS = 8000
 

@@ -4,13 +4,20 @@ import { copyText } from "./markup.jsx";
 import { quantity } from "./text.js";
 import { useEveryValue } from "./vars.js";
 
+// One timer for all clocks, so that twenty of them cost one frame a second.
+const clocks = new Set();
+let ticks = 0;
+let timer;
+
+function onEverySecond(clock) {
+  if (!clocks.size) timer = setInterval(() => (ticks++, clocks.forEach((each) => each())), 1000);
+  clocks.add(clock);
+  return () => clocks.delete(clock) && !clocks.size && clearInterval(timer);
+}
+
 /** The time since `since` (epoch seconds), counting on. */
 export function Elapsed({ since }) {
-  const [, tick] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => tick((count) => count + 1), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  useSyncExternalStore(onEverySecond, () => ticks, () => 0);
   const seconds = Math.max(0, Math.floor(Date.now() / 1000 - since));
   return <span className="elapsed">{quantity(seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`)}</span>;
 }
