@@ -103,7 +103,7 @@ def test_opening_a_tall_row_leaves_it_in_view_and_offers_the_way_back(page, serv
     gateway.next_run().echo().chunk("a1", additional_kwargs={"reasoning_content": paragraphs(1, 80)})
     expect(page.get_by_text("Paragraph 80 ")).to_be_visible()
     button(page, "Thinking…").click()
-    expect(page.get_by_text("Paragraph 1 ")).to_be_in_viewport()
+    expect(page.get_by_text("Paragraph 1 of")).to_be_in_viewport()
     button(page, "Jump to latest").click()
     expect(page.get_by_text("Paragraph 80 ")).to_be_in_viewport()
 
