@@ -13,7 +13,7 @@ from chat_app.runs.backpressure import Backpressure
 from chat_app.runs.hub import Hub
 from chat_app.runs.watch import Watch
 
-FRAME_SECONDS = 1 / 30
+FRAME_SECONDS = 1 / 25
 # All runs together get about this many frames a second, so that load lowers the rate and builds no queue.
 FRAME_BUDGET = 560
 # More text than this is rendered off the event loop.
