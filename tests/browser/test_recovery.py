@@ -150,6 +150,7 @@ def test_a_broken_link_to_the_backend_shows_and_heals(page, new_page, gateway, c
     server.restart()
     cold = open_chat(new_page(), server.url, run.thread)
     expect(rows(cold, "answer").last).to_have_text(numbers(1, 20))
+    expect(button(cold, "Retry")).to_be_visible()
     assert transcript(cold) == transcript(page)
 
 
