@@ -94,6 +94,8 @@ def test_the_palette_finds_titles_messages_and_actions(page, server, gateway):
     field.press("Enter")
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
     page.keyboard.press("Escape")
+    # Another client's rename reaches the list at its next poll.
+    expect(page.get_by_role("link", name="Puffin census")).to_be_visible(timeout=45_000)
     search(page, "rename")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog", name="Rename chat").get_by_role("textbox")).to_have_value("Puffin census")
