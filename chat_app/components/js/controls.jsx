@@ -123,10 +123,10 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
     const timer = ticket && setTimeout(() => fail(silence), REPLY_MS);
     return () => clearTimeout(timer);
   }, [ticket]);
-  // The row that holds the form can be replaced before the reply comes, taking the focus with it.
-  const awaiting = useRef(false);
-  awaiting.current = Boolean(ticket);
-  useEffect(() => () => awaiting.current && document.activeElement === document.body && focusComposer(), []);
+  // A form that is sent from a row replaces that row, and with it the control that would get the focus back.
+  const sentFromRow = useRef(false);
+  sentFromRow.current = Boolean(ticket && form.current.closest("[data-row]"));
+  useEffect(() => () => void (sentFromRow.current && setTimeout(focusComposer)), []);
   useEveryValue(replies, (reply) => {
     if (ticket && reply.ticket === ticket) reply.error ? fail(reply.error) : finish();
   });
