@@ -4,6 +4,7 @@ import reflex as rx
 
 from chat_app.components.browser import Briefly, CopyOnChange, WhileDisconnected
 from chat_app.components.js import address
+from chat_app.components.messages import enlarged_table
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
 from chat_app.state.chat import NOT_LOGGED, Chat
@@ -27,6 +28,7 @@ def banners() -> rx.Component:
         ),
         rx.el.div(t(Chat.outcome), role="status", class_name="visually-hidden", data_outcome=""),
         CopyOnChange.create(source=address(Clipboard, "text")),
+        enlarged_table(),
     )
 
 

@@ -1,12 +1,17 @@
 """The model's words, its reasoning and its sources."""
 
+from typing import Any
+
 import reflex as rx
+from reflex.event import passthrough_event_spec
 from reflex.vars import ObjectVar
 
-from chat_app.components.browser import Markup
+from chat_app.components.js import address, module
 from chat_app.components.parts import icon, outside_link, when
 from chat_app.components.text import t
 from chat_app.render.rows import ReasoningRow, SourcesRow, TextRow
+from chat_app.runs.panel.picture import FIRST_ROWS
+from chat_app.state.blocks import Blocks
 from chat_app.state.live import Live
 from chat_app.state.turns import Turns
 
@@ -16,6 +21,10 @@ MARKUP_LABELS = {
     "copyFailed": "Copy failed",
     "copyCode": "Copy code",
     "copyTable": "Copy table",
+    "code": "Download code",
+    "csv": "Download as CSV",
+    "markdown": "Download as Markdown",
+    "enlarge": "Show the table full screen",
     "done": "Done",
     "notDone": "Not done",
     "diagram": "Diagram",
@@ -23,18 +32,40 @@ MARKUP_LABELS = {
 }
 
 
+class Markup(rx.Component):
+    library, tag = module("markup.jsx"), "Markup"
+    lib_dependencies = ["mermaid@13.0.0"]
+    blocks: rx.Var[Any]
+    labels: rx.Var[Any]
+    on_use_block: rx.EventHandler[passthrough_event_spec(int, str, str)]
+
+
+class EnlargedTable(rx.Component):
+    library, tag = module("markup.jsx"), "EnlargedTable"
+    source: rx.Var[Any]
+    words: rx.Var[Any]
+
+
 def markup(blocks: object, **props: object) -> rx.Component:
     return Markup.create(blocks=blocks, labels={name: t(words) for name, words in MARKUP_LABELS.items()}, **props)
+
+
+def with_block_actions(blocks: object, row_key: object, **props: object) -> rx.Component:
+    """`row_key` tells the server which text the blocks are of."""
+    return markup(
+        blocks, on_use_block=lambda block, action, label: Turns.use_block(row_key, block, action, label), **props
+    )
+
+
+def enlarged_table() -> rx.Component:
+    words = {"title": t("Table"), "close": t("Close"), "cut": t(FIRST_ROWS)}
+    return EnlargedTable.create(source=address(Blocks, "enlarged"), words=words)
 
 
 @rx.memo
 def text_view(row: ObjectVar[TextRow]) -> rx.Component:
     start = rx.cond(row.key.endswith(":0"), "md-start", "")
-    return markup(
-        row.blocks,
-        class_name=f"{start} {rx.cond(row.quiet, 'quiet', '')}",
-        on_copy_block=lambda block: Turns.copy_block(row.key, block),
-    )
+    return with_block_actions(row.blocks, row.key, class_name=f"{start} {rx.cond(row.quiet, 'quiet', '')}")
 
 
 @rx.memo

@@ -172,7 +172,7 @@ def panel_row(row: ObjectVar[PanelRow]) -> rx.Component:
         when(row.note, rx.el.p(t(row.note))),
         class_name="change",
     )
-    blocks = markup(row.blocks, on_copy_block=Panel.copy_block)
+    blocks = markup(row.blocks, on_use_block=Panel.use_block)
     return rx.el.div(rx.cond(row.path, heading, blocks), class_name="panel-row", data_key=row.key)
 
 

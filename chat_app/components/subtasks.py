@@ -4,10 +4,11 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.browser import Elapsed
-from chat_app.components.messages import markup
+from chat_app.components.messages import with_block_actions
 from chat_app.components.parts import STATUS_WORDS, icon, when, word_for
 from chat_app.components.steps import step_line
 from chat_app.components.text import quantity, t
+from chat_app.render.cards import RESULT
 from chat_app.render.rows import Step, SubtaskLine, SubtaskRow
 from chat_app.state.live import Live
 
@@ -51,7 +52,7 @@ def _body(row: ObjectVar[SubtaskRow]) -> rx.Component:
         when(
             row.blocks.length() > 0,
             rx.el.p(t("Result"), class_name="caption"),
-            markup(row.blocks, class_name="md-start"),
+            with_block_actions(row.blocks, f"{row.key}{RESULT}:0", class_name="md-start"),
         ),
         class_name="subtask-body",
     )

@@ -6,18 +6,20 @@ from msgspec.structs import replace
 
 from chat_app.fold.messages import Call, Prompt, Question, StepStatus, Subtask
 from chat_app.fold.subtasks import UNFINISHED
-from chat_app.fold.text import PAGE
+from chat_app.fold.text import PAGE, paged
 from chat_app.render import units
 from chat_app.render.files import FileUrls
 from chat_app.render.markdown import render_markdown
+from chat_app.render.prose import Prose
 from chat_app.render.rows import Choice, FormField, QuestionRow, SubtaskLine, SubtaskRow
 from chat_app.render.tools import DETAIL_PAGES, argument, capped, step_of, summary
 
 MAX_LINE_CHARS = 2000
+RESULT = "/result"  # after a card's key, names the text of its result
 
 
 def subtask_row(
-    key: str, call: Call, card: Subtask, opened: Collection[str], show_details: bool, urls: FileUrls
+    key: str, call: Call, card: Subtask, opened: Collection[str], show_details: bool, result: Prose
 ) -> SubtaskRow:
     is_open, going = key in opened, card.status in UNFINISHED
     outcome = card.outcome[: DETAIL_PAGES * PAGE]
@@ -38,7 +40,7 @@ def subtask_row(
         open=is_open,
         prompt=capped("", prompt).text if is_open and show_details else "",
         lines=_lines(key, card, opened, show_details) if is_open else (),
-        blocks=tuple(render_markdown(outcome, urls.resolve)) if is_open else (),
+        blocks=tuple(result.update(paged(outcome), complete=True).blocks) if is_open else (),
     )
 
 

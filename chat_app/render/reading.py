@@ -13,7 +13,7 @@ from chat_app.render.turns import Look, Setting, TurnRows
 
 STYLESHEETS = ("base", "markdown", "reading")
 # Without a script these buttons would do nothing.
-COPY_BUTTON = re.compile(r"<button[^>]*></button>")
+COPY_BUTTON = re.compile(r'<div class="bar"><button[^>]*></button></div>|<button[^>]*></button>')
 
 Translate = Callable[[str], str]
 

@@ -7,7 +7,7 @@ from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.turn import Turn, has_text
 from chat_app.render import units
 from chat_app.render.approvals import approval_rows
-from chat_app.render.cards import question_row, subtask_row
+from chat_app.render.cards import RESULT, question_row, subtask_row
 from chat_app.render.endings import ending_rows
 from chat_app.render.files import FileUrls
 from chat_app.render.pictures import picture_rows
@@ -117,7 +117,7 @@ class TurnRows:
         opened, look = self.setting.opened, self._look
         if call.tool == TASK_TOOL:
             card = card_of(self.turn, reply, call, self.setting.backfill.get(key, ()))
-            return [subtask_row(key, call, card, opened, look.show_details, look.urls)]
+            return [subtask_row(key, call, card, opened, look.show_details, self._prose(key + RESULT))]
         if call.result and (question := call.result.question):
             answerable = self.setting.last and not self.turn.active and reply is self.turn.last_reply
             return [question_row(question, self.setting.next_prompt, answerable, look.urls)]

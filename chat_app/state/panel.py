@@ -17,6 +17,7 @@ from chat_app.runs.panel.view import PanelView
 from chat_app.runs.viewer import Viewer
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
+from chat_app.state.blocks import Action, act_on
 from chat_app.state.changes import assign
 from chat_app.state.clipboard import copy
 from chat_app.state.live import companion, viewer_of
@@ -86,8 +87,10 @@ class Panel(rx.State):
         await copy(self, (await _view_of(self)).text)
 
     @handler
-    async def copy_block(self, number: int) -> None:
-        await copy(self, (await _view_of(self)).picture.block_source(number))
+    async def use_block(self, number: int, action: Action, label: str) -> Any:
+        view = await _view_of(self)
+        picture = view.picture
+        return await act_on(self, picture.block_source(number), action, label, picture.resolver(view.choice.path))
 
     @handler
     async def reload(self) -> None:

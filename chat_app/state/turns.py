@@ -8,14 +8,17 @@ import reflex as rx
 from chat_app.bridge import threads
 from chat_app.bridge.errors import BackendError, Conflict
 from chat_app.fold.turn import Turn
+from chat_app.render.files import FileUrls
 from chat_app.runs.listing import listing_of
 from chat_app.runs.rerun import rerun
 from chat_app.runs.watch import Watch
 from chat_app.services import get_services
+from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
+from chat_app.state.blocks import Action, act_on
 from chat_app.state.clipboard import copy
 from chat_app.state.composer import checked_text
-from chat_app.state.live import viewer_of
+from chat_app.state.live import thread_in_url, viewer_of
 from chat_app.state.options import choices_of
 from chat_app.state.player import player_of
 from chat_app.state.replies import replying
@@ -80,8 +83,10 @@ class Turns(rx.State):
             await copy(self, "".join(answer.text).strip("\n"))
 
     @handler
-    async def copy_block(self, row_key: str, block: int) -> None:
-        await copy(self, await (await player_of(self) or await viewer_of(self)).block_source(row_key, block))
+    async def use_block(self, row_key: str, block: int, action: Action, label: str) -> Any:
+        source = await (await player_of(self) or await viewer_of(self)).block_source(row_key, block)
+        urls = FileUrls(get_settings().base_path, thread_in_url(self))
+        return await act_on(self, source, action, label, urls.resolve)
 
 
 def _turn(watch: Watch, key: str) -> Turn:

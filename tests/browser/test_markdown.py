@@ -54,7 +54,39 @@ def test_markdown_that_streamed_equals_the_same_markdown_loaded_cold(new_page, s
     page.wait_for_function("navigator.clipboard.readText().then(text => text.trim() === 'print(\"ebb\")')")
 
 
-def test_copy_takes_all_of_a_fence_that_is_mostly_unmounted(new_page, server, gateway):
+def saved(page, name):
+    with page.expect_download() as download:
+        button(page, name).click()
+    return download.value.suggested_filename, download.value.path().read_bytes().decode()
+
+
+def test_a_long_table_is_saved_and_enlarged_whole_while_the_run_goes_on(page, server, gateway):
+    table = "| port | depth |\n|---|--:|\n" + "".join(f"| **港 {n}** | ={n} |\n" for n in range(400))
+    open_chat(page, server.url, gateway.new_thread())
+    send(page, "List them")
+    run = gateway.next_run().echo()
+    run.chunk("a1", table)
+    expect(page.get_by_text("港 399")).to_be_visible()
+    page.locator(".transcript .scroller").press("Home")
+    lines = "".join(f"港 {n},'={n}\r\n" for n in range(400))
+    assert saved(page, "Download as CSV") == ("table.csv", f"\ufeffport,depth\r\n{lines}")
+    assert saved(page, "Download as Markdown") == ("table.md", table)
+
+    button(page, "Show the table full screen").click()
+    dialog = page.get_by_role("dialog", name="Table")
+    expect(dialog.locator("tr")).to_have_count(401)
+    page.keyboard.press("End")
+    expect(dialog.get_by_text("港 399")).to_be_in_viewport()
+    expect(dialog.get_by_text("depth")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(button(page, "Show the table full screen")).to_be_focused()
+    button(page, "Show the table full screen").click()
+    button(dialog, "Close").click()
+    expect(dialog).to_have_count(0)
+    assert run.cancels == 0
+
+
+def test_copy_and_download_take_all_of_a_fence_that_is_mostly_unmounted(new_page, server, gateway):
     page = new_page(permissions=["clipboard-read", "clipboard-write"])
     code = "".join(f"line_{number} = {number}\n" for number in range(3000))
     thread = gateway.new_thread()
@@ -67,6 +99,7 @@ def test_copy_takes_all_of_a_fence_that_is_mostly_unmounted(new_page, server, ga
     while (copied := page.evaluate("navigator.clipboard.readText()")).count("\n") < 2:
         page.wait_for_timeout(50)
     assert copied.strip() == code.strip()
+    assert saved(page, "Download code") == ("code.py", code)
 
 
 def test_hostile_text_is_inert_everywhere(page, server, gateway):

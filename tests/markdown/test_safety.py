@@ -10,7 +10,7 @@ from .helpers import frames, rendered, visible
 
 TAGS = """p h1 h2 h3 h4 h5 h6 ul ol li blockquote hr br wbr em strong s code pre i a span small div button input
     table colgroup col thead tbody tr th td"""
-ATTRIBUTES = "class href title target rel start type disabled checked tabindex display width"
+ATTRIBUTES = "class href title target rel start type disabled checked tabindex display width data-block"
 HOSTILE = [
     "<style>main{display:none}</style>",
     "<iframe srcdoc=\"<script>top.document.title='x'</script>\"></iframe>",

@@ -161,7 +161,7 @@ def test_the_parts_of_a_long_table_share_their_columns():
 def test_copy_on_a_long_element_gives_all_of_it(shape):
     text = long_text(shape)
     stream = finished(f"```\nshort\n```\n\n{text}")
-    (number,) = re.findall(r'data-copy-block="(\d+)"', "".join(stream.blocks))
+    _, number = re.findall(r'data-block="(\d+)"', "".join(stream.blocks))
     assert stream.source_of(int(number)) == re.sub("```.*\n", "", text).removesuffix("\n")
 
 

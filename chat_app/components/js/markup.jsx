@@ -1,17 +1,7 @@
-import { useLayoutEffect, useRef } from "react";
+import { lazy, Suspense, useLayoutEffect, useRef, useState } from "react";
 import { showDiagram } from "./diagram.js";
+import { useEveryValue } from "./vars.js";
 
-const LABELS = {
-  copy: "Copy",
-  copied: "Copied",
-  copyFailed: "Copy failed",
-  copyCode: "Copy code",
-  copyTable: "Copy table",
-  done: "Done",
-  notDone: "Not done",
-  diagram: "Diagram",
-  diagramFailed: "This diagram could not be drawn.",
-};
 const NOTICE_MS = 1500;
 
 /** Resolves to whether the text was copied. Pages on plain HTTP have no `navigator.clipboard`. */
@@ -33,11 +23,13 @@ export async function copyText(text) {
   }
 }
 
-/** Server-rendered blocks, each one element. An update touches only the nodes that differ. */
-export function Markup({ blocks, className, labels, onCopyBlock }) {
+/**
+ * Server-rendered blocks, each one element. An update touches only the nodes that differ.
+ * Without `onUseBlock` it must hold a whole text, whose tables and fences can then only be copied.
+ */
+export function Markup({ blocks, className, labels: words, onUseBlock }) {
   const root = useRef(null);
   const shown = useRef([]);
-  const words = { ...LABELS, ...labels };
 
   useLayoutEffect(() => {
     const parent = root.current;
@@ -45,8 +37,8 @@ export function Markup({ blocks, className, labels, onCopyBlock }) {
     blocks.forEach((html, index) => {
       if (html === before[index]) return;
       const element = parent.children[index];
-      if (!element) parent.append(build(html, words));
-      else if (!appendText(element, before[index], html)) morph(element, build(html, words));
+      if (!element) parent.append(build(html, words, onUseBlock));
+      else if (!appendText(element, before[index], html)) morph(element, build(html, words, onUseBlock));
     });
     while (parent.children.length > blocks.length) parent.lastChild.remove();
     shown.current = [...blocks];
@@ -55,8 +47,10 @@ export function Markup({ blocks, className, labels, onCopyBlock }) {
   async function onClick({ target }) {
     const button = target.closest("button");
     if (!button) return;
-    const { copyBlock } = button.dataset;
-    const copied = await (copyBlock ? onCopyBlock(Number(copyBlock)) : copyText(textToCopy(button)));
+    const bar = button.parentElement;
+    const use = (action) => onUseBlock(Number(bar.lastChild.dataset.block), action, bar.firstChild.data ?? "");
+    if (button.dataset.action) return use(button.dataset.action);
+    const copied = await (onUseBlock && goesOn(bar.parentElement) ? use("copy") : copyText(textToCopy(bar.parentElement)));
     button.textContent = copied === false ? words.copyFailed : words.copied;
     setTimeout(() => (button.textContent = words.copy), NOTICE_MS);
   }
@@ -64,14 +58,27 @@ export function Markup({ blocks, className, labels, onCopyBlock }) {
   return <div ref={root} className={className ? `md ${className}` : "md"} onClick={onClick} onScrollCapture={scrollAsOne} />;
 }
 
-function build(html, words) {
+const TableDialog = lazy(() => import("./table.jsx"));
+
+/** Opens each table that the server sends to `source`. */
+export function EnlargedTable({ source, words }) {
+  const [table, setTable] = useState(null);
+  useEveryValue(source, (sent) => sent && setTable(sent));
+  return table && <Suspense><TableDialog {...table} words={words} onClose={() => setTable(null)} /></Suspense>;
+}
+
+function build(html, words, hasActions) {
   const template = document.createElement("template");
   template.innerHTML = html;
   for (const element of template.content.querySelectorAll("button, input, .diagram")) {
     if (element.localName === "button") {
-      element.type = "button";
-      element.textContent = words.copy;
-      element.ariaLabel = element.closest(".table") ? words.copyTable : words.copyCode;
+      const isTable = element.closest(".table");
+      Object.assign(element, { type: "button", textContent: words.copy, ariaLabel: isTable ? words.copyTable : words.copyCode });
+      for (const action of hasActions ? (isTable ? ["enlarge", "csv", "markdown"] : ["code"]) : []) {
+        const button = Object.assign(document.createElement("button"), { type: "button", title: words[action], ariaLabel: words[action] });
+        button.dataset.action = action;
+        element.before(button);
+      }
     } else if (element.localName === "input") {
       element.ariaLabel = element.checked ? words.done : words.notDone;
     } else {
@@ -122,11 +129,15 @@ function morphText(node, text) {
   node.replaceData(same, data.length - same, text.slice(same));
 }
 
-function textToCopy(button) {
-  const table = button.closest(".table")?.querySelector("table");
-  if (!table) return button.closest(".code").querySelector("code").textContent.replace(/\n$/, "");
+const goesOn = (part) => part.lastChild.localName === "wbr";
+
+function textToCopy(first) {
+  const all = [...first.closest(".md").querySelectorAll(".code, .table")];
+  const following = all.slice(all.indexOf(first));
+  const parts = following.slice(0, following.findIndex((part) => !goesOn(part)) + 1);
+  if (first.matches(".code")) return parts.map((part) => part.querySelector("code").textContent).join("").replace(/\n$/, "");
   const cellText = (cell) => cell.innerText.replaceAll("|", "\\|").replaceAll("\n", "<br>");
-  const [head, ...body] = [...table.rows].map((row) => [...row.cells].map(cellText));
+  const [head, ...body] = parts.flatMap((part) => [...part.querySelector("table").rows]).map((row) => [...row.cells].map(cellText));
   return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 

@@ -135,6 +135,19 @@ class Inline:
         return url
 
 
+def cell_text(source: str) -> str:
+    """The words that a table's cell shows. A formula stays as it was written."""
+    if not SPECIAL.search(source) or _is_too_intricate(source):
+        return source
+    words = []
+    for token in parse(source, {}, False, True)[0]:
+        if token.type == "html":
+            words.append("\n" if token.content == "<br>" else token.markup)
+        else:
+            words.append(token.content)
+    return "".join(words)
+
+
 def _is_too_intricate(text: str) -> bool:
     crowded = len(text) > MOST_MARKERS and len(_MARKER.findall(text)) > MOST_MARKERS
     return crowded or bool(_DEEP_BRACKETS.search(text))

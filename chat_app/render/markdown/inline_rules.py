@@ -52,7 +52,8 @@ class State(StateInline):
 
 def _push_html(state: StateInline, html: str, end: int, silent: bool) -> bool:
     if not silent:
-        state.push("html", "", 0).content = html
+        token = state.push("html", "", 0)
+        token.content, token.markup = html, state.src[state.pos : end]
     state.pos = end
     return True
 

@@ -49,8 +49,9 @@ class Leaf:
         self.continued = True
 
 
-def copy_button(number: int, spans_blocks: bool) -> str:
-    return f'<button data-copy-block="{number}"></button>' if spans_blocks else "<button></button>"
+def bar(number: int, label: str = "") -> str:
+    """Heads a fence or a table. The browser names the button and adds the others."""
+    return f'<div class="bar">{escape_attribute(label)}<button data-block="{number}"></button></div>'
 
 
 class Paragraph(Leaf):
@@ -125,7 +126,7 @@ class Code(Leaf):
         head = ""
         if not self.continued:
             style += " diagram" * (self._is_diagram and self.fence_closed)
-            head = f'<div class="bar">{escape_attribute(self._language)}{copy_button(self._number, more)}</div>'
+            head = bar(self._number, self._language)
         # Parts of a long fence wrap, since they could not scroll as one.
         pre = "<pre>" if more or self.continued else '<pre tabindex="0">'
         html = f'<div class="{style}">{head}{pre}<code>{self._lines.html}</code></pre>{MORE * more}</div>'

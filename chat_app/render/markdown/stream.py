@@ -51,7 +51,7 @@ class MarkdownStream:
         return list(self._notes.citations.values())
 
     def source_of(self, number: int) -> str:
-        """The finished lines of the fence or table with this `data-copy-block`; empty if there is none."""
+        """The finished lines of the fence or table with this `data-block`; empty if there is none."""
         return "".join(self._notes.copyable.get(number, ())).removesuffix("\n")
 
 

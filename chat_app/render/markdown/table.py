@@ -4,7 +4,7 @@ import re
 from zlib import crc32
 
 from .layout import Path
-from .leaves import MORE, Leaf, Page, copy_button
+from .leaves import MORE, Leaf, Page, bar
 from .lines import BLOCK_SIZE
 
 MOST_COLUMNS = 64
@@ -76,9 +76,9 @@ class Table(Leaf):
         if more and not self._frame:
             self._frame = self._fixed_frame()
         style = "table" + " cont" * self.continued
-        button, head = ("", "") if self.continued else (copy_button(self._number, more), self._head)
+        top, head = ("", "") if self.continued else (bar(self._number), self._head)
         frame = self._frame or '<div tabindex="0"><table>'
-        html = f'<div class="{style}">{button}{frame}{head}<tbody>{self._body}</tbody></table></div>{MORE * more}</div>'
+        html = f'<div class="{style}">{top}{frame}{head}<tbody>{self._body}</tbody></table></div>{MORE * more}</div>'
         self._emit(page, html, self._size)
         self._body, self._size = "", 0
 

@@ -79,6 +79,10 @@ class Picture:
     def block_source(self, number: int) -> str:
         return self._document.block_source(number)
 
+    def resolver(self, path: str) -> Callable[[str], str]:
+        """For the links in the Markdown file at `path`."""
+        return partial(self._urls.beside, path)
+
     def clear(self, shown: Shown) -> None:
         self._begin("")
         self.shown = shown
@@ -117,7 +121,7 @@ class Picture:
         elif not mode:
             shown = replace(shown, body="nothing")
         elif kind == "markdown":
-            await self._text(text, content, lambda: MarkdownStream(partial(self._urls.beside, path)))
+            await self._text(text, content, lambda: MarkdownStream(self.resolver(path)))
         elif kind == "table":
             await self._list(text, lambda: self._table_rows(content))
             shown = replace(shown, note=self._table_note or content.note)

@@ -1,0 +1,66 @@
+"""A whole table or fence, from its source, as a file or for the full screen."""
+
+import csv
+import io
+import re
+from functools import cache
+
+from pygments.lexers import get_all_lexers
+
+from .inline import Inline, cell_text
+from .links import ResolveFile
+from .table import alignments, split_row
+
+MOST_SHOWN_CELLS = 20_000
+_FORMULA = re.compile(r"\s*[-=+@－＝＋＠]")
+_PLAIN_PATTERN = re.compile(r"\*\.(\w+)")
+# Where Pygments has no extension, or lists a rare one first.
+_EXTENSIONS = {
+    **{name: name for name in ("csv", "tsv", "svg", "env", "jsonc", "r", "dockerfile")},
+    **dict.fromkeys(("postgresql", "postgres", "mysql", "sqlite", "plsql"), "sql"),
+    **{"console": "sh", "docker": "dockerfile", "make": "mk", "makefile": "mk", "mermaid": "mmd"},
+}
+
+
+def table_csv(source: str) -> bytes:
+    """With a byte order mark, without which Excel does not read it as UTF-8."""
+    file = io.StringIO()
+    rows = ([cell_text(cell) for cell in row] for row in _cells(source))
+    csv.writer(file).writerows(["'" + text if _FORMULA.match(text) else text for text in row] for row in rows)
+    return file.getvalue().encode("utf-8-sig")
+
+
+def table_html(source: str, resolve_file: ResolveFile | None) -> tuple[str, bool]:
+    """In one piece, so that its header can stay in view, and whether rows had to be left out."""
+    inline, (header, *body) = Inline(resolve_file), _cells(source)
+    lines = source.split("\n", 2)
+    aligned = (len(lines) > 1 and alignments(lines[0], lines[1])) or ("",) * len(header)
+
+    def row(tag: str, cells: list[str]) -> str:
+        pairs = zip(aligned, cells, strict=True)
+        return f"<tr>{''.join(f'<{tag}{align}>{inline.whole(cell, True).html}</{tag}>' for align, cell in pairs)}</tr>"
+
+    shown = body[: MOST_SHOWN_CELLS // len(header)]
+    rows = "".join(row("td", cells) for cells in shown)
+    return f"<table><thead>{row('th', header)}</thead><tbody>{rows}</tbody></table>", len(shown) < len(body)
+
+
+def extension_of(label: str) -> str:
+    """For a fence's label, which names a language or a file. A model wrote it, so only known extensions are used."""
+    return _known_extensions().get(label.lower().rpartition(".")[2], "txt")
+
+
+def _cells(source: str) -> list[list[str]]:
+    header, *rest = map(split_row, source.split("\n"))
+    header = header or [""]
+    return [header, *((row + [""] * len(header))[: len(header)] for row in rest[1:])]
+
+
+@cache
+def _known_extensions() -> dict[str, str]:
+    by_extension, by_name = {}, {}
+    for _, names, patterns, _ in get_all_lexers(plugins=False):
+        extensions = [match[1].lower() for match in map(_PLAIN_PATTERN.fullmatch, patterns) if match]
+        by_extension |= {each: each for each in extensions}
+        by_name |= dict.fromkeys(names, extensions[0]) if extensions else {}
+    return by_extension | by_name | _EXTENSIONS
