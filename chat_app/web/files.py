@@ -38,7 +38,7 @@ async def file(request: Request, backend: Backend) -> Response:
     attach = "download" in request.query_params or kind == "binary"
     if kind == "page" and not attach:
         await files.head(path, 0)  # no token for a file that the caller cannot read
-        return framed(files, FileUrls(get_settings().base_path, request.path_params["thread"]), path)
+        return framed(request, files, FileUrls(get_settings().base_path, request.path_params["thread"]), path)
     is_viewed = kind in ("image", "pdf", "audio", "video")
     if is_viewed or kind == "svg":
         extension = posixpath.splitext(path)[1].lower()

@@ -4,20 +4,23 @@ import mimetypes
 import posixpath
 import re
 import time
+from functools import partial
 from html import escape
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 
-from chat_app.bridge.errors import BackendError, Unavailable
+from chat_app.bridge.errors import BackendError
 from chat_app.bridge.files import Files
 from chat_app.fold.text import whole
 from chat_app.render.files import FileUrls, absolute
+from chat_app.runs.database import DatabaseError
 from chat_app.runs.panel import grants
 from chat_app.settings import get_settings
+from chat_app.web.access import refusal
+from chat_app.web.callers import login_of
 from chat_app.web.downloads import download
-from chat_app.web.language import language_of
 
 OWN_TAB_SECONDS = 900
 _DOCTYPE = re.compile(r"\A\ufeff?\s*(<!doctype[^>]{0,200}>)?", re.IGNORECASE)
@@ -28,9 +31,10 @@ _KEEP_SCROLL = (
 )
 
 
-def framed(files: Files, urls: FileUrls, path: str) -> Response:
+def framed(request: Request, files: Files, urls: FileUrls, path: str) -> Response:
     """For a tab of its own. No policy can keep a top page from going to another site, but one can keep a frame."""
-    token = grants.issue(grants.Grant(files, path, expires_at=time.monotonic() + OWN_TAB_SECONDS))
+    ends = time.monotonic() + OWN_TAB_SECONDS
+    token = grants.issue(grants.Grant(files, path, expires_at=ends, find_login=partial(login_of, request)))
     source, name = urls.page_url(token, path), escape(posixpath.basename(path))
     return HTMLResponse(
         f'<!doctype html><meta name="viewport" content="width=device-width"><title>{name}</title>'
@@ -47,7 +51,7 @@ def framed(files: Files, urls: FileUrls, path: str) -> Response:
 async def page_file(request: Request) -> Response:
     token, path = request.path_params["token"], absolute(request.path_params["path"])
     try:
-        grant = grants.granted(token, path)
+        grant = await grants.granted(token, path)
         media_type = mimetypes.guess_type(f"file{posixpath.splitext(path)[1]}")[0] or "text/plain"
         headers = {
             "content-type": f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type,
@@ -63,10 +67,10 @@ async def page_file(request: Request) -> Response:
         if media_type == "text/html":
             text = _DOCTYPE.sub(lambda start: start[0] + _KEEP_SCROLL, text, count=1)
         return Response(text.encode(errors="replace"), headers=headers)
-    except BackendError as error:
-        status = 502 if isinstance(error, Unavailable) else error.status or 400
-        message = language_of(request).t(str(error))
-        return PlainTextResponse(message, status, {"content-security-policy": "sandbox; default-src 'none'"})
+    except (BackendError, DatabaseError) as error:
+        response = refusal(request, error)
+        response.headers["content-security-policy"] = "sandbox; default-src 'none'"
+        return response
 
 
 def _policy(request: Request, token: str, allows_remote: bool) -> str:

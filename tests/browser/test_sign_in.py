@@ -1,9 +1,11 @@
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, GatewayWithAccounts, sign_in
 from tests.support.chat import button, composer, open_chat, rows, send
-from tests.support.servers import Threadfold, free_port
+from tests.support.files import OUTPUTS, Folder
+from tests.support.servers import Threadfold, free_port, wait_until
 
 DRAFT = "First paragraph.\n\nSecond paragraph.\n\nThird paragraph."
 
@@ -89,16 +91,23 @@ def test_an_expired_login_returns_to_the_thread_with_the_draft_and_sends_nothing
     assert [run.text for run in thread.runs.values()] == [DRAFT]
 
 
-def test_signing_out_ends_every_tab_and_leaves_no_draft_for_the_next_user(team, page):
+def test_signing_out_ends_every_tab_and_page_and_leaves_no_draft_for_the_next_user(team, page, tmp_path):
     gateway, server = team
     first, second = gateway.add("first"), gateway.add("second")
     thread = gateway.thread_of(first, "Salaries", turns=1)
+    thread.state["artifacts"] = [Folder(gateway, tmp_path).put("pay.html", "<p>Pay</p>")]
     enter(page, server, first, thread)
     other_tab = open_chat(page.context.new_page(), server.url)
     composer(other_tab).fill("Half a secret")
+    button(page, "Files").click()
+    own_tab = page.context.new_page()
+    own_tab.goto(f"{server.url}/files/{thread.id}{OUTPUTS}/pay.html")
+    addresses = [server.url + tab.locator("iframe").get_attribute("src") for tab in (page, own_tab)]
+    assert [httpx.get(address).text for address in addresses] == ["<p>Pay</p>"] * 2
 
     choose(page, "Sign out")
     expect(heading(page)).to_have_text("Sign in")
+    wait_until(lambda: [httpx.get(address).status_code for address in addresses] == [404, 404], "the pages to end")
     expect(heading(other_tab)).to_have_text("Sign in")
     sign_in(other_tab, second)
     expect(other_tab.locator(".account")).to_contain_text(second.email)

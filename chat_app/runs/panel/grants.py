@@ -4,6 +4,7 @@ import math
 import posixpath
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from chat_app.bridge.errors import NotFound
@@ -21,6 +22,7 @@ class Grant:
     draft: Text | None = None  # stands in for the file at `path`
     allows_remote: bool = False
     expires_at: float = math.inf  # the panel revokes its own
+    find_login: Callable[[], Awaitable[object]] | None = None  # it ends when this finds none
 
     def covers(self, path: str) -> bool:
         folder = OUTPUTS if self.path.startswith(f"{OUTPUTS}/") else posixpath.dirname(self.path)
@@ -42,9 +44,9 @@ def revoke(token: str) -> None:
     _grants.pop(token, None)
 
 
-def granted(token: str, path: str) -> Grant:
+async def granted(token: str, path: str) -> Grant:
     grant = _grants.get(token)
-    if not grant or grant.expires_at < time.monotonic():
+    if not grant or grant.expires_at < time.monotonic() or (grant.find_login and not await grant.find_login()):
         raise NotFound("This preview has expired. Open the file again.", 404)
     if not grant.covers(path):
         raise NotFound("A page can only load the files beside it.", 404)
