@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from chat_app.bridge.backend import Backend, ThreadSummary
-from chat_app.bridge.errors import BackendError
+from chat_app.bridge.errors import NotFound
 from chat_app.bridge.threads import summary_of
 from chat_app.fold.turn import Turn
 from chat_app.render.patches import Op, diff, reset
@@ -60,8 +60,15 @@ class ListViewer:
         return self.listing.row_of(thread) if thread and thread.id == thread_id else ThreadRow()
 
     async def look_up(self, connect: Callable[[], Awaitable[Backend]], thread_id: str) -> None:
-        with suppress(BackendError):
-            self._unlisted = replace(await summary_of(await connect(), thread_id), running=False)
+        """Raises `NotFound` if it has been deleted."""
+        try:
+            found = replace(await summary_of(await connect(), thread_id), running=False)
+        except NotFound:
+            if thread_id in self.listing.threads:
+                self.listing.remove(thread_id)
+            raise
+        if found != self._unlisted:
+            self._unlisted = found
             self.changed.set()
 
     def edit(self, thread_id: str, **fields: Any) -> None:

@@ -63,6 +63,10 @@ class Listing:
     def row_of(self, thread: ThreadSummary) -> ThreadRow:
         return self._row(thread, self._live())
 
+    def is_read_again(self, thread_id: str) -> bool:
+        """Whether the thread is in the top of the list, where its deletion would show."""
+        return any(row.key == thread_id for _, row in self.entries()[:PAGE])
+
     def refresh_soon(self) -> None:
         self._stale.set()
 

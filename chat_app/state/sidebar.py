@@ -1,17 +1,19 @@
 """The list of the user's threads, sent to the browser as patches, and what the rest of the page learns from it."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import reflex as rx
 
+from chat_app.bridge.errors import BackendError, NotFound
 from chat_app.render.threads import ThreadRow
 from chat_app.runs.list_viewer import ListViewer
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import thread_in_url
+from chat_app.state.live import thread_in_url, viewer_of
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,14 @@ class Sidebar(rx.State):
     @page_task
     async def keep_current(self) -> None:
         viewer, open_id = await _viewer_of(self), thread_in_url(self)
-        to_look_up = open_id
+        looked_at = None
         async with viewer.showing, asyncio.TaskGroup() as tasks:
             with viewer.attached():
                 tasks.create_task(viewer.listing.keep_current(lambda: backend_of(self)))
                 async for patch in viewer.patches(_seconds(self.utc_offset)):
-                    if to_look_up and to_look_up not in viewer.listing.threads:
-                        tasks.create_task(viewer.look_up(lambda: backend_of(self), open_id))
-                        to_look_up = ""
+                    if open_id and looked_at != viewer.listing.read_at and not viewer.listing.is_read_again(open_id):
+                        tasks.create_task(_look_up(self, viewer, open_id))
+                        looked_at = viewer.listing.read_at
                     await _push(self, viewer, patch, open_id)
 
     @handler
@@ -66,6 +68,15 @@ async def _viewer_of(sidebar: Sidebar) -> ListViewer:
         if not viewer or viewer.listing.user_id != user.id:
             viewer = sidebar._viewer = ListViewer(get_services().hub, user.id)
     return viewer
+
+
+async def _look_up(sidebar: Sidebar, viewer: ListViewer, open_id: str) -> None:
+    """DeerFlow goes on listing the runs of a deleted thread, so the open chat has to be told of it."""
+    with suppress(BackendError):
+        try:
+            await viewer.look_up(lambda: backend_of(sidebar), open_id)
+        except NotFound:
+            (await viewer_of(sidebar)).watch.refresh_soon()
 
 
 async def _push(sidebar: Sidebar, viewer: ListViewer, patch: tuple[Any, ...], open_id: str) -> None:
