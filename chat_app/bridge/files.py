@@ -1,5 +1,6 @@
 """A thread's files, from the backend's artifact routes or from the thread's state."""
 
+import asyncio
 import base64
 import hashlib
 import re
@@ -74,7 +75,7 @@ class Files(ABC):
                     break
         size = max(len(data), int(download.headers.get("content-length", 0)))
         start = bytes(data[:limit])
-        version = download.headers.get("etag", "").strip('"') or f"{size}-{sha256(start)}"
+        version = download.headers.get("etag", "").strip('"') or f"{size}-{await asyncio.to_thread(sha256, start)}"
         writable = self._can_save and path.startswith(f"{OUTPUTS}/") and size <= MAX_SAVED_BYTES
         return Head(start, size, version, writable)
 
@@ -128,9 +129,10 @@ async def files_of(backend: Backend, thread_id: str) -> Files:
     return (StateFiles if "state_files" in supports else ArtifactFiles)(backend, thread_id, "save_file" in supports)
 
 
-async def changes_of(backend: Backend, thread_id: str, run_id: str) -> list[FileChange]:
+async def changes_of(backend: Backend, thread_id: str, run_id: str, diffs: bool = True) -> list[FileChange]:
     path = f"{await backend.run_path(thread_id, run_id)}/workspace-changes"
-    return await backend.http.read(lambda raw: [_change(each) for each in raw["files"]], "GET", path)
+    query = {"include_diff": diffs}
+    return await backend.http.read(lambda raw: [_change(each) for each in raw["files"]], "GET", path, params=query)
 
 
 def sha256(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ SUMMARIES = {
 MAX_FACT_CHARS = 2000
 NOT_JSON = "This file is not JSON. Choose a file that was made with Export."
 NOT_MEMORY = "This file is not an exported memory: it needs a list of facts, each with its content."
+
+Traits = dict[str, str]  # `category` and `percent` as a form holds them, if the user changed them
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,13 @@ async def clear(backend: Backend) -> Remembered:
     return await _call(backend, "DELETE")
 
 
-async def add_fact(backend: Backend, text: str) -> Remembered:
-    """What the user says is certain. A full memory drops its least certain facts first."""
-    return await _call(backend, "POST", "/facts", json={"content": _checked(text), "confidence": 1})
+async def add_fact(backend: Backend, text: str, traits: Traits) -> Remembered:
+    """What the user says is certain, unless they say otherwise. A full memory drops its least certain facts first."""
+    return await _call(backend, "POST", "/facts", json={"confidence": 1} | _body(text, traits))
 
 
-async def edit_fact(backend: Backend, fact_id: str, text: str) -> Remembered:
-    return await _call(backend, "PATCH", f"/facts/{segment(fact_id)}", json={"content": _checked(text)})
+async def edit_fact(backend: Backend, fact_id: str, text: str, traits: Traits) -> Remembered:
+    return await _call(backend, "PATCH", f"/facts/{segment(fact_id)}", json=_body(text, traits))
 
 
 async def delete_fact(backend: Backend, fact_id: str) -> Remembered:
@@ -92,6 +95,22 @@ def document_from(file: bytes) -> bytes:
 
 def _has_content(fact: Any) -> bool:
     return isinstance(fact, dict) and isinstance(fact.get("content"), str) and bool(fact["content"].strip())
+
+
+def _body(text: str, traits: Traits) -> Json:
+    body: Json = {"content": _checked(text)}
+    if category := traits.get("category"):
+        body["category"] = category
+    if "percent" in traits:
+        body["confidence"] = _share(traits["percent"])
+    return body
+
+
+def _share(percent: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(percent) <= 100:
+            return float(percent) / 100
+    raise BackendError("Confidence must be a number from 0 to 100.")
 
 
 def _checked(text: str) -> str:

@@ -27,7 +27,7 @@ class AskForm(rx.Component):
     draft_key: rx.Var[str]
     replies: rx.Var[Any]
     silence: rx.Var[str]
-    on_ask: rx.EventHandler[passthrough_event_spec(str, str)]
+    on_ask: rx.EventHandler[passthrough_event_spec(str, str, dict[str, str])]
 
 
 class CopyButton(rx.Component):

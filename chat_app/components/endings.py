@@ -6,11 +6,11 @@ from reflex.vars import ObjectVar
 from chat_app.bridge.threads import COPIED_RUN
 from chat_app.components.browser import Elapsed
 from chat_app.components.controls import Moment, WhenShown, copy_button
+from chat_app.components.files import edits_card
 from chat_app.components.inspector import inspect_button
-from chat_app.components.panel import changes_button
 from chat_app.components.parts import icon, icon_button, supported, when
 from chat_app.components.text import quantity, t
-from chat_app.render.rows import FooterRow, NoticeRow
+from chat_app.render.rows import Edits, FooterRow, NoticeRow
 from chat_app.state.turns import Turns
 
 
@@ -42,20 +42,25 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")
-    return rx.el.div(
+    line = rx.el.div(
         rx.cond(
             is_going,
             rx.fragment(going, inspect_button(row)),
-            rx.fragment(_actions(row), inspect_button(row), changes_button(row), facts),
+            rx.fragment(_actions(row), inspect_button(row), facts),
         ),
         class_name="turn-footer",
         data_status=row.status,
     )
+    may_have_edited = row.edits.bool() & _has_run(row) & supported("changes")
+    return rx.fragment(when(may_have_edited, edits_card(run=row.run_id, expected=row.edits.to(Edits))), line)
+
+
+def _has_run(row: ObjectVar[FooterRow]) -> rx.Var[bool]:
+    return (row.run_id != "") & ~row.run_id.contains(COPIED_RUN)
 
 
 def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
     answered = row.has_answer & (row.status == "succeeded")
-    has_run = (row.run_id != "") & ~row.run_id.contains(COPIED_RUN)
     regenerate = icon_button(
         "again", "Regenerate", on_click=Turns.retry, data_to_composer="", data_command="regenerate"
     )
@@ -67,7 +72,7 @@ def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
                 "Copy answer", on_copy=Turns.copy_answer(row.turn), data_command=rx.cond(row.last, "copy-answer", None)
             ),
         ),
-        when(answered & has_run & supported("feedback"), _thumbs(run=row.run_id)),
+        when(answered & _has_run(row) & supported("feedback"), _thumbs(run=row.run_id)),
         when(answered & row.last & supported("regenerate"), regenerate),
         when(answered & supported("branch"), branch),
     )

@@ -5,9 +5,11 @@ from typing import Any
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.controls import WhenShown
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
-from chat_app.render.rows import FileLink, FilesRow
+from chat_app.render.rows import Edits, FileLink, FilesRow
+from chat_app.state.edits import Recorded
 from chat_app.state.panel import Panel
 
 
@@ -18,6 +20,25 @@ def attachments(files: Any) -> rx.Component:
 @rx.memo
 def files_view(row: ObjectVar[FilesRow]) -> rx.Component:
     return _cards(row.files)
+
+
+@rx.memo
+def edits_card(run: rx.Var[str], expected: ObjectVar[Edits]) -> rx.Component:
+    """What the calls tell stands until the backend's record has come, so that the card seldom moves anything."""
+    recorded = Recorded.edits[run]
+    edits = (recorded | expected).to(Edits)
+    card = rx.el.button(
+        icon("diff"),
+        rx.el.strong(rx.cond(edits.count == 1, t("Edited 1 file"), t("Edited {count} files", count=edits.count))),
+        rx.el.span(edits.names, class_name="edits-names"),
+        when(edits.added + edits.removed, rx.el.ins("+", edits.added), rx.el.del_("−", edits.removed)),
+        icon("chevron"),
+        class_name="card edits",
+        on_click=Panel.show_changes(run),
+    )
+    return rx.fragment(
+        when(edits.count, card), when(~recorded.bool(), WhenShown.create(subject=run, on_shown=Recorded.load(run)))
+    )
 
 
 def _cards(files: Any) -> rx.Component:

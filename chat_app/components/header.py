@@ -5,6 +5,7 @@ from typing import Any
 import reflex as rx
 from reflex.event import passthrough_event_spec
 
+from chat_app.components.controls import Popup, opener
 from chat_app.components.js import address, module
 from chat_app.components.palette import find_button
 from chat_app.components.panel import artifacts_button
@@ -77,10 +78,28 @@ def _usage() -> rx.Component:
         class_name="context",
         data_full=percent >= NEARLY_FULL_PERCENT,
     )
-    return rx.el.span(
-        when(Chat.tokens, rx.el.span(t("{count} tokens", count=quantity(Chat.tokens)), class_name="wide-only")),
+    total = rx.el.span(
+        t("{count} tokens", count=quantity(Chat.tokens)), class_name=rx.cond(percent >= 0, "wide-only", "")
+    )
+    button = rx.el.button(
+        when(Chat.tokens, total),
         when(percent >= 0, context),
-        class_name="usage",
+        type="button",
+        aria_haspopup="dialog",
+        data_opens="details",
+        hidden=~Chat.tokens.bool() & (percent < 0),
+    )
+    details = Popup.create(_usage_details(), label=t("Token use"), menu=True, class_name="popup popup-menu")
+    return opener(button, class_name="usage", details=details)
+
+
+@rx.memo
+def _usage_details() -> rx.Component:
+    counts = {"Input tokens": Chat.tokens_in, "Output tokens": Chat.tokens_out, "Total tokens": Chat.tokens | "0"}
+    return rx.el.dl(
+        *(rx.fragment(rx.el.dt(t(name)), rx.el.dd(quantity(count))) for name, count in counts.items()),
+        when(Chat.context_percent >= 0, rx.el.dt(t("Context used")), rx.el.dd(f"{Chat.context_percent}%")),
+        class_name="usage-details",
     )
 
 

@@ -58,15 +58,28 @@ def _actions() -> rx.Component:
     return opener(
         buttons,
         class_name="memory-actions",
-        add=_fact_form(initial="", draft_key="fact", on_ask=Memory.add),
+        add=_fact_form("context", 100, initial="", draft_key="fact", on_ask=Memory.add),
         replace=_import_form(),
         clear=ask_form(warning, action="Clear memory", tone="destructive", on_ask=Memory.clear),
     )
 
 
-def _fact_form(**props: Any) -> rx.Component:
+def _fact_form(category: Any, percent: Any, **props: Any) -> rx.Component:
+    kinds = rx.el.select(
+        *(rx.el.option(t(words), value=value) for value, words in CATEGORIES.items()),
+        when(~rx.Var.create(list(CATEGORIES)).contains(category), rx.el.option(category)),
+        name="category",
+        default_value=category,
+        class_name="field",
+    )
+    sureness = rx.el.input(
+        type="number", name="percent", min=0, max=100, required=True, default_value=percent, class_name="field"
+    )
+    traits = rx.el.div(
+        rx.el.label(t("Category"), kinds), rx.el.label(t("Confidence (%)"), sureness), class_name="fact-traits"
+    )
     field = rx.el.textarea(aria_label=t("Fact"), rows=2, required=True, class_name="field")
-    return ask_form(field, action="Save", **props)
+    return ask_form(field, traits, action="Save", **props)
 
 
 def _import_form() -> rx.Component:
@@ -126,7 +139,11 @@ def fact_row(fact: ObjectVar[Fact]) -> rx.Component:
         class_name="setting",
     )
     edit = _fact_form(
-        initial=fact.text, draft_key=fact.id, on_ask=lambda ticket, text: Memory.edit(fact.id, ticket, text)
+        fact.category,
+        fact.percent,
+        initial=fact.text,
+        draft_key=fact.id,
+        on_ask=lambda ticket, text, traits: Memory.edit(fact.id, ticket, text, traits),
     )
     delete = ask_form(
         rx.el.p(t("Delete this fact?"), role="status"),

@@ -10,7 +10,7 @@ from chat_app.components.controls import copy_button
 from chat_app.components.js import address
 from chat_app.components.messages import markup
 from chat_app.components.panel_browser import AcceptOffer, FileEditor, PageFrame, Pane
-from chat_app.components.parts import icon, icon_button, outside_link, supported, when, word_for
+from chat_app.components.parts import icon, icon_button, outside_link, when, word_for
 from chat_app.components.text import t
 from chat_app.render.document import PanelRow
 from chat_app.state.chat import Chat
@@ -55,18 +55,13 @@ def preview_button(step: Any) -> rx.Component:
     )
 
 
-def changes_button(row: Any) -> rx.Component:
-    button = icon_button("diff", "Changed files", on_click=Panel.show_changes(row.run_id))
-    return when(row.wrote_files & (row.run_id != "") & supported("changes"), button)
-
-
 @rx.memo
 def open_panel() -> rx.Component:
     shown = Panel.shown
     return Pane.create(
         _header(),
         when(Panel.file.path, _toolbar()),
-        when(shown.note & (shown.body != "nothing"), rx.el.p(t(shown.note), class_name="panel-note", role="status")),
+        when(shown.note & (shown.body != "nothing"), _note()),
         rx.el.div(_body(), class_name="panel-body", data_body=shown.body),
         when(shown.body == "page", _remote_switch()),
         label=t("Files"),
@@ -118,6 +113,12 @@ def _toolbar() -> rx.Component:
         ),
         class_name="panel-tools",
     )
+
+
+def _note() -> rx.Component:
+    load = rx.el.button(t("Load full file"), class_name="button", on_click=Panel.load_rest)
+    words = rx.el.p(t(Panel.shown.note), role="status")
+    return rx.el.div(words, when(Panel.shown.can_load_rest, load), class_name="panel-note")
 
 
 def _body() -> Any:

@@ -1,5 +1,6 @@
 """What the file panel lists: a text's blocks, or diffs, as rows of a patched list."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -16,6 +17,7 @@ PAGES_PER_PASS = 16
 DIFF_LINES_PER_ROW = 50
 MAX_DIFF_LINES, MAX_DIFF_LINE_CHARS = 20_000, 4000
 _DIFF_TAGS = {"+": "ins", "-": "del", "@": "small"}
+_FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*?\n)---\n", re.DOTALL)
 
 Stream = MarkdownStream | CodeStream
 
@@ -87,6 +89,11 @@ class Document:
         ops = diff(self.rows[first:], rows, first)
         self.rows[first:] = rows
         return ops
+
+
+def with_fenced_front_matter(text: Text) -> Text:
+    """Markdown would read a file's YAML header as a rule and a heading."""
+    return (_FRONT_MATTER.sub(r"````yaml\n\1````\n", text[0]), *text[1:]) if text else text
 
 
 def diff_rows(key: str, lines: Sequence[str]) -> list[PanelRow]:

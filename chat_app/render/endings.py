@@ -2,8 +2,9 @@
 
 from chat_app.fold.turn import Turn
 from chat_app.render import units
+from chat_app.render.edits import told_by_calls
 from chat_app.render.rows import FooterRow, NoticeRow, Row
-from chat_app.render.tools import TOOLS, presented_paths
+from chat_app.render.tools import presented_paths
 
 CUT_SHORT = {
     "loop_capped": "The backend ended the run because the agent kept repeating itself.",
@@ -48,8 +49,6 @@ def _notice(turn: Turn) -> tuple[str, str, str] | None:
 
 
 def _footer(key: str, turn: Turn, last: bool) -> FooterRow:
-    settled = not turn.active
-    calls = (call for reply in turn.replies() for call in reply.calls) if settled else ()
     return FooterRow(
         key,
         "footer",
@@ -62,8 +61,6 @@ def _footer(key: str, turn: Turn, last: bool) -> FooterRow:
         tokens=units.count(turn.usage.total) if turn.usage.total else "",
         has_answer=turn.final_answer() is not None,
         logged=turn.seq > 0,
-        wrote_files=any(
-            call.tool in ("bash", "task") or (call.tool in TOOLS and TOOLS[call.tool].writes) for call in calls
-        ),
+        edits=None if turn.active else told_by_calls(turn),
         last=last,
     )

@@ -31,6 +31,11 @@ def kind_of(path: str) -> Kind:
     return _KINDS.get(posixpath.splitext(path)[1].lower(), "text")
 
 
+def shown_file(path: str) -> str:
+    """A skill is an archive, out of which DeerFlow serves single files."""
+    return f"{path}/SKILL.md" if path.endswith(".skill") else path
+
+
 def absolute(path: str) -> str:
     return posixpath.normpath(f"/{path.lstrip('/')}")
 

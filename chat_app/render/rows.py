@@ -147,6 +147,16 @@ class NoticeRow(Row):
 
 
 @dataclass(frozen=True)
+class Edits:
+    """The files that a run changed."""
+
+    count: int
+    names: str
+    added: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True)
 class FooterRow(Row):
     """Ends every turn, at one height whether it is going or over, so that nothing shifts when it settles."""
 
@@ -158,5 +168,5 @@ class FooterRow(Row):
     tokens: str
     has_answer: bool
     logged: bool
-    wrote_files: bool
+    edits: Edits | None  # as far as its calls tell; None if it cannot have changed a file
     last: bool

@@ -21,6 +21,7 @@ class Tool:
     target: tuple[str, ...] = ()  # the first of these arguments that is present stands beside the label
     lists_links: bool = False
     writes: bool = False
+    may_write: bool = False  # files that its arguments do not name
 
 
 _PATH = ("path", "file_path")
@@ -40,11 +41,11 @@ TOOLS = {
     "str_replace": Tool("pencil", "Edit a file", _PATH, writes=True),
     "edit_file": Tool("pencil", "Edit a file", _PATH, writes=True),
     "present_files": Tool("file", "Present files"),
-    "bash": Tool("terminal", "Run a command", ("command",)),
-    "execute": Tool("terminal", "Run a command", ("command",)),
+    "bash": Tool("terminal", "Run a command", ("command",), may_write=True),
+    "execute": Tool("terminal", "Run a command", ("command",), may_write=True),
     "write_todos": Tool("list", "Update the plan"),
     "ask_clarification": Tool("question", "Ask a question"),
-    "task": Tool("branch", "Start a subtask"),
+    "task": Tool("branch", "Start a subtask", may_write=True),
 }
 
 

@@ -32,6 +32,8 @@ class Chat(rx.State):
     status: rx.Field[str] = rx.field("")  # the last turn's
     has_older: rx.Field[bool] = rx.field(False)
     tokens: rx.Field[str] = rx.field("")
+    tokens_in: rx.Field[str] = rx.field("")
+    tokens_out: rx.Field[str] = rx.field("")
     context_percent: rx.Field[int] = rx.field(-1)
     todos: rx.Field[tuple[TodoItem, ...]] = rx.field(())
     todos_done: rx.Field[int] = rx.field(0)
@@ -47,14 +49,16 @@ def describe(viewer: Viewer) -> dict[str, Any]:
     last, values = watch.turns[-1] if watch.turns else None, watch.values
     missing = isinstance(watch.problem, NotFound)
     todos = tuple(TodoItem(todo.text, todo.status) for todo in values.todos or ())
-    percent = watch.usage.context_percent
+    usage, percent = watch.usage.usage, watch.usage.context_percent
     return {
         "thread": watch.thread_id,
         "phase": "new" if not watch.thread_id else "missing" if missing else "ready" if watch.loaded else "loading",
         "title": values.title or "",
         "status": last.status if last else "",
         "has_older": viewer.has_older,
-        "tokens": units.count(watch.usage.usage.total) if watch.usage.usage.total else "",
+        "tokens": units.count(usage.total) if usage.total else "",
+        "tokens_in": units.count(usage.input),
+        "tokens_out": units.count(usage.output),
         "context_percent": -1 if percent is None else round(percent),
         "todos": todos,
         "todos_done": sum(todo.status == "completed" for todo in todos),

@@ -6,7 +6,7 @@ import reflex as rx
 
 from chat_app.bridge import memory
 from chat_app.bridge.errors import BackendError
-from chat_app.bridge.memory import Fact, Remembered, Summary
+from chat_app.bridge.memory import Fact, Remembered, Summary, Traits
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.replies import replying
@@ -41,14 +41,14 @@ class Memory(rx.State):
         await _show(self, _only=only)
 
     @handler
-    async def add(self, ticket: str, text: str) -> None:
+    async def add(self, ticket: str, text: str, traits: Traits) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.add_fact(await backend_of(self), text))
+            await _keep(self, await memory.add_fact(await backend_of(self), text, traits))
 
     @handler
-    async def edit(self, fact_id: str, ticket: str, text: str) -> None:
+    async def edit(self, fact_id: str, ticket: str, text: str, traits: Traits) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.edit_fact(await backend_of(self), fact_id, text))
+            await _keep(self, await memory.edit_fact(await backend_of(self), fact_id, text, traits))
 
     @handler
     async def delete(self, fact_id: str, ticket: str) -> None:

@@ -83,6 +83,12 @@ class Panel(rx.State):
         view.reload()
 
     @handler
+    async def load_rest(self) -> None:
+        view = await _view_of(self)
+        view.in_full = view.choice.path
+        view.reload()
+
+    @handler
     async def copy_text(self) -> None:
         await copy(self, (await _view_of(self)).text)
 

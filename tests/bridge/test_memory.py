@@ -57,3 +57,9 @@ async def test_users_who_share_a_backend_without_accounts_cannot_reach_what_it_k
     with pytest.raises(BackendError) as refused:
         await action(backend)
     assert refused.value.status == 403
+
+
+@pytest.mark.parametrize("percent", ["", "101", "-1", "nan", "much"])
+async def test_a_confidence_that_is_no_percentage_is_refused(percent):
+    with pytest.raises(BackendError, match="from 0 to 100"):
+        await memory.edit_fact(None, "fact_1", "Text", {"percent": percent})

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -104,13 +106,19 @@ def test_every_state_of_the_app_passes_axe_in_both_themes_and_fits_a_phone(page,
 
     page.get_by_role("link", name="A title that").click()
     expect(page.locator("main")).to_have_attribute("data-phase", "ready")
+    change = {"path": f"{OUTPUTS}/tides.md", "status": "created", "additions": 16}
+    gateway.on("GET", "/workspace-changes$", lambda _: asyncio.sleep(0, {"files": [change]}))
     send(page, "Survey the coast")
     play_a_rich_turn(gateway.next_run().echo(), folder)
     expect(page.locator("main table")).to_be_visible()
-    expect_idle(page)
+    expect(page.locator(".edits")).to_be_visible()
     for closed in (".subtask button", ".todos summary"):
         page.locator(closed).first.click()
     audit("finished turn")
+    button(page, "Show the table full screen").click()
+    expect(page.get_by_role("dialog", name="Table")).to_be_visible()
+    audit("enlarged table")
+    page.keyboard.press("Escape")
     expect(inspect(page).get_by_role("slider")).to_be_focused()
     audit("inspector")
     page.keyboard.press("Escape")

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.chat import button, expect_idle, open_chat, rows, send
+from tests.support.chat import button, expect_idle, open_chat, rows, saved, send
 from tests.support.conversation import call, message, pieces, result
 
 RICH = r"""**渡轮（夜班）**已取消 🌊. Tea is **$4** and cake is $6.50, so \(r^2\) it is.[citation:Fares](https://example.com/f)
@@ -52,12 +52,6 @@ def test_markdown_that_streamed_equals_the_same_markdown_loaded_cold(new_page, s
     expect(answer).to_have_text(watched)
     button(page, "Copy code").first.click()
     page.wait_for_function("navigator.clipboard.readText().then(text => text.trim() === 'print(\"ebb\")')")
-
-
-def saved(page, name):
-    with page.expect_download() as download:
-        button(page, name).click()
-    return download.value.suggested_filename, download.value.path().read_bytes().decode()
 
 
 def test_a_long_table_is_saved_and_enlarged_whole_while_the_run_goes_on(page, server, gateway):

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
+from starlette.responses import PlainTextResponse
 
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
 from tests.support.conversation import call, result
@@ -56,20 +57,39 @@ def test_a_write_previews_as_it_streams_and_ends_on_the_real_file(page, server, 
     expect(panel(page)).to_contain_text("This write did not succeed")
     expect(body(page)).to_have_text("# Refused")
 
+    change = {"path": f"{OUTPUTS}/report.md", "status": "created", "additions": 1, "diff": "--- a\n+++ b\n+Changed"}
+    secret = {"path": f"{OUTPUTS}/.env", "status": "modified", "diff_unavailable_reason": "sensitive"}
+    recorded, card = threading.Event(), page.locator(".edits")
+
+    async def record(_):
+        await asyncio.to_thread(recorded.wait, 15)
+        return {"files": [change, secret]}
+
+    gateway.on("GET", f"{run.id}/workspace-changes", record)
     folder.put("report.md", "Changed by a command. api_key=abcdef123456")
     run.finish()
     expect(body(page)).to_have_text("Changed by a command. api_key=abcdef123456")
     page.get_by_role("button", name="Open outputs/report.md").nth(2).click()
     expect(body(page).locator("ins")).to_have_text("+Status: final")
 
-    change = {"path": f"{OUTPUTS}/report.md", "status": "created", "additions": 1, "diff": "--- a\n+++ b\n+Changed"}
-    secret = {"path": f"{OUTPUTS}/.env", "status": "modified", "diff_unavailable_reason": "sensitive"}
-    gateway.on("GET", f"{run.id}/workspace-changes", lambda _: asyncio.sleep(0, {"files": [change, secret]}))
-    button(page, "Changed files").click()
+    expect(card).to_have_text("Edited 1 filereport.md")
+    recorded.set()
+    expect(card).to_have_text("Edited 2 files.env, report.md+1−0")
+    card.click()
     expect(body(page).locator(".diff")).to_have_text("+Changed")
     expect(body(page)).to_contain_text("it may hold secrets")
     button(page, "outputs/report.md").click()
     expect(body(page)).to_contain_text("Changed by a command")
+
+    run, look = start_run(page, gateway), call("bash", command="ls")
+    gateway.on("GET", f"{run.id}/workspace-changes", lambda _: asyncio.sleep(0, {"files": []}))
+    run.say("", look)
+    run.commit(result(look, "report.md"))
+    run.finish()
+    wait_until(lambda: f"{run.id}/workspace-changes" in str(gateway.requests), "the record to be asked for")
+    open_chat(page.context.new_page(), server.url, run.thread)
+    for tab in page.context.pages:
+        expect(tab.locator(".edits")).to_have_text(["Edited 2 files.env, report.md+1−0"])
 
 
 def test_the_panel_survives_a_reload_with_late_history_and_belongs_to_its_thread_and_tab(page, server, gateway, folder):
@@ -149,7 +169,9 @@ def test_the_panel_opens_from_a_timer_that_a_switch_cancels_and_not_after_it_was
 def test_on_a_phone_the_panel_is_a_drawer_that_waits_to_be_asked(new_page, server, gateway, folder):
     page = open_chat(new_page(viewport={"width": 390, "height": 800}), server.url, gateway.new_thread())
     run = start_run(page, gateway)
-    Writing(run, "a.md").add("One\n").end()
+    label = "Save the notes on the tides of the north shore before going on to the south"
+    Writing(run, "a.md").add("One\n").end(description=label)
+    assert page.get_by_text(label).evaluate("label => label.scrollWidth <= label.clientWidth")
     expect(button(page, "Files")).to_be_visible()
     page.evaluate("new Promise((done) => setTimeout(done, 200))")  # behind the panel's timer in the page's queue
     present = call("present_files", filepaths=[folder.put("a.md", "One")])
@@ -174,12 +196,17 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
         odd: "\ufeffDepths;\r\nport;depth\r\nBrest;4,5\r\n",
         "raw.md": '<style>main{display:none}</style><iframe srcdoc="x"></iframe> [a](javascript:x) ![dot](dot.svg)',
         "dot.svg": '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>',
-        "large.log": "The start\n" + ("x" * 999 + "\n") * 1100,
+        "large.log": "The start\n" + ("x" * 999 + "\n") * 1100 + "The end",
+        "huge.log": "x" * (11 << 20),
+        "tides.skill": b"PK\x03\x04",
+        "bare.skill": b"PK\x03\x04",
         "wide.csv": ",".join(f"column {number}" for number in range(30)),
         "empty.txt": "",
         "latin.txt": latin,
     }
     thread = folder.thread_with(files)
+    skill = PlainTextResponse("---\nname: tides\n---\n# Reading tides")
+    gateway.on("GET", "/tides.skill/SKILL.md$", lambda _: asyncio.sleep(0, skill))
     thread.add_turn("Draw", f"![chart]({OUTPUTS}/dot.svg)")
     thread.state["artifacts"].insert(0, f"{OUTPUTS}/gone.txt")
     open_chat(page, server.url, thread)
@@ -211,7 +238,23 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
     pick(page, "large.log")
     expect(body(page)).to_contain_text("The start")
     expect(panel(page)).to_contain_text("Only the start of this file is shown")
-    for name, words in (("empty.txt", "This file is empty"), ("gone.txt", "does not exist")):
+    button(page, "Load full file").click()
+    page.wait_for_function(
+        """() => {
+          const list = document.querySelector(".panel-rows .scroller");
+          list.scrollTop = list.scrollHeight;
+          return list.textContent.includes("The end");
+        }"""
+    )
+    pick(page, "huge.log")
+    expect(panel(page)).to_contain_text("it is larger than 10 MB")
+    expect(button(page, "Load full file")).to_have_count(0)
+
+    pick(page, "tides.skill")
+    expect(body(page).get_by_role("heading")).to_have_text("Reading tides")
+    expect(body(page).locator("code")).to_have_text("name: tides")
+    expect(button(page, "Edit the file")).to_have_count(0)
+    for name, words in (("empty.txt", "is empty"), ("bare.skill", "no preview"), ("gone.txt", "does not exist")):
         pick(page, name)
         expect(panel(page)).to_contain_text(words)
 

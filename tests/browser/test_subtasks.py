@@ -3,7 +3,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.support.chat import button, expect_idle, open_chat, rows, send
+from tests.support.chat import button, expect_idle, open_chat, rows, saved, send
 from tests.support.conversation import call, message, result
 
 
@@ -76,7 +76,7 @@ def test_after_stop_no_card_ever_spins_again(page, server, gateway):
     run.say("", *tasks)
     progress(run, tasks[1], message=message("ai", "", tool_calls=[call("ls", path="/pools")]), message_index=1)
     progress(run, tasks[2], "task_timed_out", error="Too slow")
-    run.commit(completed(tasks[0], "12 crabs"))
+    run.commit(completed(tasks[0], "| crabs |\n|---|\n| 12 |"))
     expect(card(page, "south")).to_contain_text("List a folder · /pools")
     expect(card(page, "north")).to_have_attribute("data-status", "succeeded")
     button(page, "Stop").click()
@@ -88,6 +88,8 @@ def test_after_stop_no_card_ever_spins_again(page, server, gateway):
     expect(page.get_by_text("All right")).to_be_visible()
     statuses = rows(page, "subtask").locator(".subtask").evaluate_all("cards => cards.map(card => card.dataset.status)")
     assert statuses == ["succeeded", "stopped", "timed_out"]
+    card(page, "north").get_by_role("button").click()
+    assert saved(page, "Download as CSV") == ("table.csv", "\ufeffcrabs\r\n12\r\n")
 
 
 def test_to_dos_outlast_the_run_and_a_reload(page, server, gateway):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -162,3 +163,14 @@ def test_the_sidebar_folds_away_and_is_a_sheet_on_a_phone(page, server, gateway)
     expect(rows(page, "answer")).to_have_text("Answer 1")
     expect(button(page, "Chat options")).to_be_in_viewport(ratio=1)
     assert page.locator(".header h1").bounding_box()["height"] < 30
+    page.get_by_role("button", name="The context window is 12% full").click()
+    expect(page.get_by_role("dialog", name="Token use").locator("dd")).to_have_text(["200", "0", "200", "12%"])
+    page.keyboard.press("Escape")
+
+    # DeerFlow still lists the runs of a deleted thread. A new tab has the list read sooner than the next poll would.
+    runs = [run.record() for run in thread.runs.values()]
+    gateway.on("GET", f"{thread.id}/runs$", lambda _: asyncio.sleep(0, runs))
+    del gateway.threads[thread.id]
+    open_chat(page.context.new_page(), server.url)
+    expect(page.get_by_text("This chat was not found")).to_be_visible()
+    expect(rows(page, "answer")).to_have_count(0)

@@ -23,6 +23,12 @@ def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 
 
+def saved(page, name):
+    with page.expect_download() as download:
+        button(page, name).click()
+    return download.value.suggested_filename, download.value.path().read_bytes().decode()
+
+
 def rows(page, kind):
     return page.locator(f"[data-row={kind}]")
 

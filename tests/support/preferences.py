@@ -23,8 +23,8 @@ class Preferences:
         for method in ("GET", "PUT", "PATCH", "POST", "DELETE"):
             gateway.on(method, "^/api/(skills|mcp|memory)", self._reply)
 
-    def _add(self, content, confidence=0.9):
-        fact = {"id": f"fact_{next(self._ids)}", "content": content, "category": "context", "confidence": confidence}
+    def _add(self, content, confidence=0.9, category="context"):
+        fact = {"id": f"fact_{next(self._ids)}", "content": content, "category": category, "confidence": confidence}
         self.memory["facts"].append(fact)
 
     async def _reply(self, request):

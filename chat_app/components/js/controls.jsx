@@ -17,6 +17,13 @@ export function focusComposer(byKeyboard = false) {
   if (byKeyboard || matchMedia("(pointer: fine)").matches) document.querySelector("#composer").focus();
 }
 
+/** What may take the focus from a control in a dialog's list, nearest first. The composer is out of reach there. */
+function heirsOf(control) {
+  const item = control.closest("dialog li");
+  const neighbours = [item?.nextElementSibling, item?.previousElementSibling].map((each) => each?.querySelector("button"));
+  return [...neighbours, item?.closest("[tabindex]")].filter(Boolean);
+}
+
 /**
  * Shows its first child, and mounts one of the others while it is open. `names` names those others.
  * A click on a `data-opens="name"` element opens one, and an empty name closes it.
@@ -28,7 +35,9 @@ export function Opener({ names, className, children }) {
   useEffect(() => {
     if (!open) return void origin.current?.focus({ preventScroll: true });
     // The control that opened it may be gone by then, with the thing that it changed.
-    return () => setTimeout(() => document.activeElement === document.body && focusComposer());
+    const heirs = heirsOf(origin.current);
+    const pass = () => (heirs.length ? heirs.find((each) => each.isConnected)?.focus() : focusComposer());
+    return () => setTimeout(() => document.activeElement === document.body && pass());
   }, [open]);
 
   function onClick({ target }) {
@@ -79,7 +88,7 @@ export function Popup({ label, menu, className, children }) {
     const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
     if (to === undefined) return;
     event.preventDefault();
-    items.at(to % items.length).focus();
+    items.at(to % items.length)?.focus();
   }
 
   // Outside the list that holds the Opener: a dialog that is moved with its row stops being modal.
@@ -102,12 +111,13 @@ export function Popup({ label, menu, className, children }) {
 const typed = new Map();
 
 /**
- * A form in an Opener, with at most one field. It closes once the server has accepted it (see state/replies.py).
- * Text that is still `initial` is not sent.
+ * A form in an Opener. It closes once the server has accepted it (see state/replies.py).
+ * It sends the text of its first field and the values of the named fields that were changed, unless nothing was.
  */
 export function AskForm({ initial, draftKey, replies, silence, onAsk, className, children }) {
   const { close } = useContext(Opened);
   const form = useRef(null);
+  const changed = useRef({});
   const [ticket, setTicket] = useState("");
   const [error, setError] = useState("");
   const field = () => form.current.querySelector("input, textarea");
@@ -135,11 +145,16 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
     event.preventDefault();
     const text = field()?.value.trimEnd() ?? "";
     if (ticket) return;
-    if (field() && text === initial.trimEnd()) return finish();
+    if (field() && text === initial.trimEnd() && !Object.keys(changed.current).length) return finish();
     const next = newId();
     setTicket(next);
     setError("");
-    onAsk(next, text);
+    onAsk(next, text, { ...changed.current });
+  }
+
+  function onInput({ target }) {
+    if (target !== field()) changed.current[target.name] = target.value;
+    else if (draftKey) typed.set(draftKey, target.value);
   }
 
   function onKeyDown(event) {
@@ -156,7 +171,7 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
       aria-busy={Boolean(ticket)}
       onSubmit={onSubmit}
       onKeyDown={onKeyDown}
-      onInput={({ target }) => draftKey && typed.set(draftKey, target.value)}
+      onInput={onInput}
       onClick={({ target }) => target.closest("[data-opens]") && typed.delete(draftKey)}
     >
       {children}

@@ -2,21 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.files import Files
+from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.bridge.files import Files, Head
 from chat_app.fold.text import PAGE, Text, paged
 from chat_app.render import units
-from chat_app.render.files import TEXT_KINDS, kind_of
+from chat_app.render.files import TEXT_KINDS, Kind, kind_of, shown_file
 from chat_app.render.text_files import decoded
 from chat_app.render.writes import Write, text_after
 
 T = TypeVar("T")
 
-PREVIEW_BYTES = 1024 * 1024
-CUT = "Only the start of this file is shown. Download it to see the rest."
+PREVIEW_BYTES, WHOLE_BYTES = 1024 * 1024, 10 * 1024 * 1024
+CUT = "Only the start of this file is shown."
+TOO_LONG = "Only the start of this file is shown, since it is larger than 10 MB. Download it to see the rest."
 NOT_TEXT = "This file is not UTF-8 text, so it cannot be shown. You can still download it."
 NO_PREVIEW = "There is no preview for this kind of file."
 EMPTY = "This file is empty."
@@ -52,15 +54,27 @@ def draft_of(write: Write) -> Content | None:
     return Content(text[:pages], note, write.streaming and not write.is_edit, cut, rejected)
 
 
-async def stored(files: Files, path: str) -> Content:
-    kind = kind_of(path)
-    head = await files.head(path, PREVIEW_BYTES if kind in TEXT_KINDS else 0)
+async def stored(files: Files, path: str, in_full: bool) -> Content:
+    content = await _read(files, path, in_full)
+    if shown_file(path) != path:
+        with suppress(NotFound):  # the archive has no such file, or the backend cannot look into it
+            inner = await _read(files, shown_file(path), in_full)
+            return replace(inner, version=content.version, size=content.size, writable=False)
+    return content
+
+
+async def _read(files: Files, path: str, in_full: bool) -> Content:
+    limit = 0 if kind_of(path) not in TEXT_KINDS else WHOLE_BYTES if in_full else PREVIEW_BYTES
+    return await asyncio.to_thread(_content_of, await files.head(path, limit), kind_of(path))
+
+
+def _content_of(head: Head, kind: Kind) -> Content:
     size = units.size(head.size)
     text = decoded(head.data, head.is_whole) if kind in TEXT_KINDS else None
     if text is None:
         note = NOT_TEXT if kind in TEXT_KINDS else NO_PREVIEW if kind == "binary" else ""
         return Content(note=note, version=head.version, size=size)
-    note = CUT if not head.is_whole else "" if text else EMPTY
+    note = TOO_LONG if head.size > WHOLE_BYTES else CUT if not head.is_whole else "" if text else EMPTY
     return Content(paged(text), note, cut=not head.is_whole, version=head.version, size=size, writable=head.writable)
 
 

@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from chat_app.bridge.files import Files
 from chat_app.fold.text import PAGE, Text, whole
-from chat_app.render.document import Document, FileChange, PanelRow, change_rows, diff_rows
-from chat_app.render.files import FileUrls, kind_of
+from chat_app.render.document import Document, FileChange, PanelRow, change_rows, diff_rows, with_fenced_front_matter
+from chat_app.render.files import FileUrls, kind_of, shown_file
 from chat_app.render.markdown import CodeStream, MarkdownStream
 from chat_app.render.patches import Op, reset
 from chat_app.render.sheet import read_sheet, sheet_html
 from chat_app.render.writes import Write, diff_of
 from chat_app.runs.panel import grants
 from chat_app.runs.panel.choice import Mode
-from chat_app.runs.panel.content import Content
+from chat_app.runs.panel.content import CUT, Content
 
 # A growing page is loaded whole each time, so the wait between loads grows with it.
 PAGE_SECONDS, PAGE_CHARS_A_SECOND = 1.0, 50_000
@@ -42,6 +42,7 @@ class Shown:
     stored: bool = False
     can_copy: bool = False
     can_edit: bool = False
+    can_load_rest: bool = False
     allows_remote: bool = False
 
 
@@ -81,7 +82,7 @@ class Picture:
 
     def resolver(self, path: str) -> Callable[[str], str]:
         """For the links in the Markdown file at `path`."""
-        return partial(self._urls.beside, path)
+        return partial(self._urls.beside, shown_file(path))
 
     def clear(self, shown: Shown) -> None:
         self._begin("")
@@ -110,18 +111,18 @@ class Picture:
             can_copy=bool(content.text) and not content.cut,
             can_edit=content.writable,
         )
-        kind, text = kind_of(path), content.text or ()
+        kind, text = kind_of(shown_file(path)), content.text or ()
         if mode == "edit":
             shown = replace(shown, body="editor", source=self._urls.text_url(path), note="")
         elif mode == "diff" and edit:
             await self._list((edit.call, edit.streaming), lambda: diff_rows("edit", diff_of(edit)))
             shown = replace(shown, note=NOT_EDITED if edit.failed else "")
         elif mode == "source":
-            await self._text(text, content, lambda: CodeStream(path))
+            await self._text(text, content, lambda: CodeStream(shown_file(path)))
         elif not mode:
             shown = replace(shown, body="nothing")
         elif kind == "markdown":
-            await self._text(text, content, lambda: MarkdownStream(self.resolver(path)))
+            await self._text(with_fenced_front_matter(text), content, lambda: MarkdownStream(self.resolver(path)))
         elif kind == "table":
             await self._list(text, lambda: self._table_rows(content))
             shown = replace(shown, note=self._table_note or content.note)
@@ -132,7 +133,7 @@ class Picture:
         else:
             source = f"{self._urls.url(path)}?v={quote(content.version)}"
             shown = replace(shown, body="image" if kind == "svg" else kind, source=source, note="")
-        self.shown = shown
+        self.shown = replace(shown, can_load_rest=shown.stored and shown.note == CUT)
 
     def _begin(self, scope: str) -> None:
         if scope != self._scope:
@@ -181,7 +182,7 @@ class Picture:
 
 
 def _modes(path: str, content: Content, edit: Write | None) -> tuple[Mode, ...]:
-    kind = kind_of(path)
+    kind = kind_of(shown_file(path))
     if content.text is None:
         previews = kind in ("image", "pdf", "audio", "video", "page", "svg") and bool(content.version)
     else:

@@ -32,6 +32,7 @@ class PanelView:
         self.watch = watch
         self.choice = choice
         self.offer = ""  # the write that the closed panel would open for
+        self.in_full = ""  # the one long file that the reader asked for whole
         self.picture = Picture(look.urls, watch.notify)
         self.flow = Backpressure()
         self._shows_drafts = look.show_details  # a draft is a tool's argument
@@ -160,7 +161,7 @@ class PanelView:
 
     async def _fetch(self, path: str) -> Content:
         self._files = await files_of(await self.watch.connect(), self.watch.thread_id)
-        return await stored(self._files, path)
+        return await stored(self._files, path, path == self.in_full)
 
     async def _draft_of(self, write: Write) -> Content | None:
         if not self._shows_drafts:

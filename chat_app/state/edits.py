@@ -1,0 +1,32 @@
+"""The backend's record of what each run changed. It is asked for once the end of that run is in view."""
+
+import asyncio
+from contextlib import suppress
+
+import reflex as rx
+
+from chat_app.bridge.errors import BackendError
+from chat_app.bridge.files import changes_of
+from chat_app.render.edits import edits_of
+from chat_app.render.rows import Edits
+from chat_app.runs.watch import SECOND_LOOK_SECONDS
+from chat_app.state.access import backend_of, handler
+from chat_app.state.live import viewer_of
+
+MOST_RUNS = 50
+
+
+class Recorded(rx.State):
+    edits: rx.Field[dict[str, Edits]] = rx.field(default_factory=dict)  # by run
+
+    @handler
+    async def load(self, run_id: str) -> None:
+        with suppress(BackendError):  # nobody asked for it
+            watch = (await viewer_of(self)).watch
+            if watch.turns and (watch.turns[-1].run_id, watch.turns[-1].status) == (run_id, "stopped"):
+                await asyncio.sleep(SECOND_LOOK_SECONDS)  # it shows as stopped before it has wound down
+            files = await changes_of(await backend_of(self), watch.thread_id, run_id, diffs=False)
+            added, removed = sum(each.added for each in files), sum(each.removed for each in files)
+            edits = edits_of([each.path for each in files], added, removed)
+            async with self:
+                self.edits = dict([*self.get_value("edits").items(), (run_id, edits)][-MOST_RUNS:])
