@@ -27,14 +27,6 @@ class RowList(rx.Component):
     on_reach_start: rx.EventHandler[no_args_event_spec]
 
 
-class Markup(rx.Component):
-    library, tag = module("markup.jsx"), "Markup"
-    lib_dependencies = ["mermaid@13.0.0"]
-    blocks: rx.Var[Any]
-    labels: rx.Var[Any]
-    on_copy_block: rx.EventHandler[passthrough_event_spec(int)]
-
-
 class Elapsed(rx.Component):
     library, tag = module("widgets.jsx"), "Elapsed"
     since: rx.Var[float]

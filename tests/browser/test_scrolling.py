@@ -12,6 +12,16 @@ def top_of(locator):
     return locator.bounding_box()["y"]
 
 
+def come_to_rest(page):
+    """Until scrolling has ended, the list takes every change of size to be part of the older page that it loaded."""
+    page.locator(".transcript .scroller").evaluate(
+        """scroller => new Promise(done => {
+          let timer = setTimeout(done, 300);
+          scroller.addEventListener("scroll", () => (clearTimeout(timer), (timer = setTimeout(done, 300))));
+        })"""
+    )
+
+
 def test_scrolling_back_loads_every_older_page_in_order(page, server, gateway):
     open_chat(page, server.url, gateway.new_thread(turns=70))
     expect(page.get_by_text("Answer 70")).to_be_in_viewport()
@@ -47,6 +57,7 @@ def test_streaming_and_older_pages_leave_the_position_and_the_selection_alone(pa
     expect(button(page, "Jump to latest")).to_be_visible()
     chosen = page.get_by_text("Paragraph 25 ")
     chosen.click(click_count=3)
+    come_to_rest(page)
     was = top_of(chosen)
     run.chunk("a1", paragraphs(41, 120))
     run.commit(message("ai", paragraphs(1, 120), id="a1"))
@@ -71,6 +82,52 @@ def test_streaming_and_older_pages_leave_the_position_and_the_selection_alone(pa
 
     button(page, "Jump to latest").click()
     expect(page.get_by_text("Paragraph 120 ")).to_be_in_viewport()
+
+
+def test_leaving_the_end_in_the_middle_of_growth_moves_nothing(page, server, gateway):
+    open_chat(page, server.url, gateway.new_thread(turns=10))
+    send(page, "Go on")
+    run = gateway.next_run().echo()
+    run.chunk("a1", "Low water")
+    expect(page.get_by_text("Low water")).to_be_in_viewport()
+    # The reader turns the wheel in the frame after the text came, before the list has measured it.
+    page.locator(".transcript .scroller").evaluate(
+        """async scroller => {
+          const frame = () => new Promise(requestAnimationFrame);
+          const painted = () => frame().then(() => new Promise(done => setTimeout(done)));
+          const place = () => scroller.querySelector(".turn-footer[data-status=running]").getBoundingClientRect().top;
+          await painted().then(painted);
+          window.places = (async () => {
+            const seen = [place()];
+            while (!scroller.textContent.includes("high water")) await frame();
+            seen.push(place());
+            scroller.dispatchEvent(new WheelEvent("wheel", {deltaY: -1}));
+            for (let n = 0; n < 5; n++) seen.push(await painted().then(place));
+            return seen;
+          })();
+        }"""
+    )
+    run.chunk("a1", " and the ebb" * 100 + " until high water")
+    places = page.evaluate("places")
+    assert max(places) - min(places) <= 1
+    run.finish()
+
+
+def test_a_composer_that_empties_and_fills_within_a_frame_does_not_stop_the_following(page, server, gateway):
+    open_chat(page, server.url, gateway.new_thread(turns=10))
+    send(page, "Go on")
+    run = gateway.next_run().echo()
+    run.chunk("a1", paragraphs(1, 30))
+    expect(page.get_by_text("Paragraph 30 ")).to_be_in_viewport()
+    page.locator(".composer").evaluate("composer => composer.style.marginTop = '100px'")
+    come_to_rest(page)
+    page.locator(".composer").evaluate(
+        "composer => ['0', '160px'].map(margin => (composer.style.marginTop = margin, composer.offsetTop))"
+    )
+    come_to_rest(page)
+    run.chunk("a1", paragraphs(31, 60))
+    expect(page.get_by_text("Paragraph 60 ")).to_be_in_viewport()
+    run.finish()
 
 
 def test_nothing_moves_when_a_run_settles(page, server, gateway):

@@ -1,10 +1,15 @@
 import { memo, useCallback, useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { Virtualizer } from "virtua";
+import { Mounted, Slot, useFollowing } from "./following.jsx";
 import { storeOf } from "./store.js";
 import { useEveryValue } from "./vars.js";
 
 const CONFIRM_EVERY = 32;
-const NEAR_END_PX = 24;
+// These show in the frame in which they arrive, before virtua has scrolled to them.
+const KEPT_AT_END = 4;
+// None is kept while following a stream: virtua would unmount it at each scroll, and mount it again at each pause.
+const BUFFER_PX = 400;
+const RETRY_MS = 2000;
 
 // virtua mounts rows while it measures others. The browser reports that as an error, and measures them a frame later.
 globalThis.addEventListener?.(
@@ -39,21 +44,24 @@ const StoredRow = memo(function StoredRow({ store, id, View }) {
  */
 export function RowList({ name, view, label, follow, hasOlder, onReachStart, className, children }) {
   const store = storeOf(name);
-  const { keys, scope } = useStored(store, null, () => store.layout);
+  const layout = useStored(store, null, () => store.layout);
+  const { keys, scope } = layout;
   const scroller = useRef(null);
   const list = useRef(null);
   // Asked to keep its place before it has measured itself, virtua waits for a scroll that never comes.
-  const prepended = usePrepended(keys) && list.current?.viewportSize > 0;
-  const [away, toEnd, leave] = useFollowing(scroller, scope, follow);
-  const kept = useKeptRows(scroller, keys);
-  useReachStart(scroller, keys[0], hasOlder, onReachStart);
+  const prepended = usePrepended(keys) && list.current?.viewportSize > 0 && (follow || list.current.scrollOffset > 0);
+  const [standing, following] = useFollowing(scroller, store, layout, follow);
+  const toEnd = () => following.current?.toEnd();
+  const atEnd = follow && standing !== "away" ? keys.slice(-KEPT_AT_END).map((_, back) => keys.length - 1 - back) : [];
+  const kept = [...useKeptRows(scroller, keys), ...atEnd];
+  useReachStart(scroller, keys[0], hasOlder, standing === "away", onReachStart);
 
   useEffect(() => {
     store.toEnd = toEnd;
     store.scrollTo = (key) => {
       const index = store.layout.keys.indexOf(key);
       if (index < 0) return false;
-      leave();
+      following.current?.leave();
       list.current.scrollToIndex(index, { align: "center" });
       return true;
     };
@@ -62,12 +70,21 @@ export function RowList({ name, view, label, follow, hasOlder, onReachStart, cla
   return (
     <div
       className={className}
-      data-away={away || undefined}
+      data-away={standing === "away" || undefined}
       data-empty={!keys.length || undefined}
       onClick={({ target }) => target.closest("[data-to-end]") && toEnd()}
     >
       <div className="scroller" ref={scroller} role="region" aria-label={label} tabIndex={0}>
-        <Virtualizer key={scope} ref={list} data={keys} shift={prepended} keepMounted={kept} bufferSize={400}>
+        <Virtualizer
+          key={scope}
+          ref={list}
+          as={Mounted}
+          item={Slot}
+          data={keys}
+          shift={prepended}
+          keepMounted={kept}
+          bufferSize={standing === "growing" ? 0 : BUFFER_PX}
+        >
           {(key) => <StoredRow key={key} id={key} store={store} View={view} />}
         </Virtualizer>
       </div>
@@ -81,56 +98,6 @@ function usePrepended(keys) {
   const first = useRef(undefined);
   useLayoutEffect(() => void (first.current = keys[0]), [keys]);
   return first.current !== keys[0] && keys.includes(first.current);
-}
-
-function useFollowing(scroller, scope, enabled) {
-  const pinned = useRef(enabled);
-  const [away, setAway] = useState(false);
-  const pin = (value) => setAway(!(pinned.current = value));
-  const stick = () => {
-    if (pinned.current) scroller.current.scrollTop = 1e9;
-  };
-  const toEnd = () => {
-    pin(true);
-    stick();
-  };
-
-  useLayoutEffect(() => {
-    if (!enabled) return;
-    const element = scroller.current;
-    let top = element.scrollTop;
-    const onScroll = () => {
-      const now = element.scrollTop;
-      if (now < top || !pinned.current) pin(element.scrollHeight - now - element.clientHeight < NEAR_END_PX);
-      top = now;
-    };
-    // Growth would otherwise pull the view back before the wheel's first scroll event arrives.
-    const onWheel = ({ deltaY }) => deltaY < 0 && element.scrollTop > 0 && pin(false);
-    // Opening a row should leave it where it is, under the pointer.
-    const onClick = ({ target }) => target.closest("[aria-expanded=false]") && (pinned.current = false);
-    const listening = new AbortController();
-    const options = { capture: true, passive: true, signal: listening.signal };
-    element.addEventListener("scroll", onScroll, options);
-    element.addEventListener("wheel", onWheel, options);
-    element.addEventListener("click", onClick, options);
-    // A ResizeObserver on the rows would loop with the list's own, so its height attribute is watched instead.
-    const grown = new MutationObserver(() => {
-      if (!pinned.current) return onScroll();
-      stick();
-      top = element.scrollTop; // A row that was shorter than guessed moves the view up, and that is not the reader.
-    });
-    grown.observe(element.firstChild, { attributeFilter: ["style"] });
-    const resized = new ResizeObserver(stick);
-    resized.observe(element);
-    toEnd();
-    return () => {
-      listening.abort();
-      grown.disconnect();
-      resized.disconnect();
-    };
-  }, [scope, enabled]);
-
-  return [enabled && away, toEnd, () => pin(false)];
 }
 
 /** The indexes of the rows that hold the selection or the focus, which must stay mounted. */
@@ -150,7 +117,7 @@ function useKeptRows(scroller, keys) {
     for (const type of ["selectionchange", "focusin"]) document.addEventListener(type, update, listening);
     return () => listening.abort();
   }, []);
-  if (!held) return undefined;
+  if (!held) return [];
   const [anchor, end, focused] = JSON.parse(held).map((key) => (key ? keys.indexOf(key) : -1));
   const selected = [anchor, end].filter((index) => index >= 0);
   const first = Math.min(...selected);
@@ -158,23 +125,25 @@ function useKeptRows(scroller, keys) {
   return focused < 0 ? between : [...between, focused];
 }
 
-function useReachStart(scroller, firstKey, enabled, onReach) {
+function useReachStart(scroller, firstKey, enabled, reading, onReach) {
   useEffect(() => {
     if (!enabled) return;
     const element = scroller.current;
     let asked = 0;
     const check = () => {
-      if (element.scrollTop > element.clientHeight || Date.now() - asked < 2000) return;
+      // While virtua keeps its place above new rows, it takes any growth for part of them. So none come unless needed.
+      const near = reading ? element.clientHeight : 0;
+      if (element.scrollTop > near || Date.now() - asked < RETRY_MS) return;
       asked = Date.now();
       onReach();
     };
-    // The interval covers a list too short to scroll, and a page that failed to load.
-    const timer = setInterval(check, 250);
-    const onScroll = () => element.scrollTop === 0 && check();
-    element.addEventListener("scroll", onScroll, { passive: true });
+    // The timer covers a list too short to scroll, and a page that failed to load.
+    const checkLater = (ms) => setTimeout(() => (check(), (timer = checkLater(RETRY_MS))), ms);
+    let timer = checkLater(250);
+    element.addEventListener("scroll", check, { passive: true });
     return () => {
-      clearInterval(timer);
-      element.removeEventListener("scroll", onScroll);
+      clearTimeout(timer);
+      element.removeEventListener("scroll", check);
     };
-  }, [firstKey, enabled]);
+  }, [firstKey, enabled, reading]);
 }

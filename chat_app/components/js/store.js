@@ -1,5 +1,7 @@
 // Named lists of keyed rows, changed by the server's patches (see render/patches.py). They know no kind of row.
 
+/** Subscribe to this to hear of each patch that only changes rows in place. */
+export const EDITS = Symbol();
 const LOST = -1;
 const stores = new Map();
 
@@ -56,6 +58,7 @@ class Store {
       }
     }
     if (layout) this.arrange(layout);
+    else this.notify(EDITS);
     return true;
   }
 
