@@ -94,7 +94,9 @@ class Reader:
             read_question(self.redactor.value(artifact.get("human_input"))) if isinstance(artifact, dict) else None
         )
         error_type = str(meta.get("error_type") or "") if failed else ""
-        return Result(str(raw.get("name") or ""), not failed, text, error_type, question, subtask)
+        view = extra.get("browser_view")
+        screenshot = str(view.get("screenshot") or "") if isinstance(view, dict) else ""
+        return Result(str(raw.get("name") or ""), not failed, text, error_type, question, subtask, screenshot)
 
     def calls(self, raws: Iterable[Json]) -> tuple[Call, ...]:
         return tuple(Call(str(raw.get("id") or ""), _text(raw["name"]), self._args(raw.get("args"))) for raw in raws)

@@ -101,6 +101,7 @@ class Result(Value, frozen=True):
     error_type: str = ""
     question: Question | None = None
     subtask: "Subtask | None" = None
+    screenshot: str = ""  # the path of what a browser tool saw
 
 
 class Call(Value, frozen=True):
