@@ -30,7 +30,7 @@ class Conflict(BackendError):
     pass
 
 
-def from_transport(error: httpx.HTTPError) -> BackendError:
+def from_transport(error: Exception) -> BackendError:
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         if "CERTIFICATE" in str(error):
             return Unreachable(

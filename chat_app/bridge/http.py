@@ -15,6 +15,7 @@ from httpx_sse import EventSource
 from chat_app.bridge import errors
 from chat_app.bridge.frames import Frame
 from chat_app.bridge.redaction import Redactor
+from chat_app.bridge.transport import EVENT_STREAM, FAILURES, Transport
 from chat_app.bridge.wire import MALFORMED
 
 T = TypeVar("T")
@@ -23,7 +24,6 @@ TIMEOUT = httpx.Timeout(20, connect=5)
 STREAM_TIMEOUT = httpx.Timeout(45, connect=5)  # three missed heartbeats
 READ_INLINE_BYTES = 50_000
 OWNED_SECONDS = 10
-LONG_LIVED = "long_lived"
 
 
 @dataclass(frozen=True)
@@ -43,24 +43,6 @@ class User:
 ANYONE = User("default")  # the one user of a server that has no sign-in
 
 
-class _TwoPools(httpx.AsyncBaseTransport):
-    """A pool scans all its connections for every request, so the long-lived ones are kept out of the busy pool."""
-
-    def __init__(self) -> None:
-        tls = httpx.create_ssl_context()
-        # Idle connections go before the usual 5 s of servers, so that a request never races their closing.
-        reused = httpx.Limits(max_connections=None, max_keepalive_connections=10, keepalive_expiry=3)
-        single_use = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        self._short = httpx.AsyncHTTPTransport(tls, limits=reused)
-        self._long = httpx.AsyncHTTPTransport(tls, limits=single_use)
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        return await (self._long if request.extensions.get(LONG_LIVED) else self._short).handle_async_request(request)
-
-    async def aclose(self) -> None:
-        await asyncio.gather(self._short.aclose(), self._long.aclose())
-
-
 def new_client(
     base_url: str, api_key: str = "", transport: httpx.AsyncBaseTransport | None = None
 ) -> httpx.AsyncClient:
@@ -70,7 +52,7 @@ def new_client(
         # One client serves every user, so it must never remember a cookie.
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         timeout=TIMEOUT,
-        transport=transport or _TwoPools(),
+        transport=transport or Transport(),
     )
 
 
@@ -84,7 +66,6 @@ class Http:
     async def open(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:
         """A successful response whose body is still to be read. All failures become a BackendError."""
         headers = {**self.user.headers, **options.pop("headers", {})}
-        options.setdefault("extensions", {LONG_LIVED: True})
         try:
             async with self.client.stream(method, path, headers=headers, **options) as response:
                 if not response.is_success:
@@ -92,11 +73,11 @@ class Http:
                     error = errors.from_response(response)
                     raise type(error)(self.redactor.text(str(error)), error.status)
                 yield response
-        except httpx.HTTPError as error:
+        except FAILURES as error:
             raise errors.from_transport(error) from error
 
     async def read(self, parse: Callable[[Any], T], method: str, path: str, **options: Any) -> T:
-        async with self.open(method, path, extensions={}, **options) as response:
+        async with self.open(method, path, **options) as response:
             body = await response.aread()
 
         def parsed() -> T:
@@ -112,9 +93,9 @@ class Http:
 
     async def frames(self, path: str, headers: Mapping[str, str]) -> AsyncGenerator[Frame]:
         """Begins with an `open` frame of our own, once the backend has accepted the join."""
-        headers = {"Accept": "text/event-stream", "Accept-Encoding": "identity", **headers}
+        headers = {"Accept": EVENT_STREAM, "Accept-Encoding": "identity", **headers}
         async with self.open("GET", path, headers=headers, timeout=STREAM_TIMEOUT) as response:
-            if "text/event-stream" not in response.headers.get("content-type", ""):
+            if EVENT_STREAM not in response.headers.get("content-type", ""):
                 raise errors.unexpected(response)
             yield Frame("open", "")
             async for event in EventSource(response).aiter_sse():

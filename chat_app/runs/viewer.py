@@ -10,24 +10,20 @@ from chat_app.render.patches import Op, reset
 from chat_app.render.screen import Screen
 from chat_app.render.turns import Look
 from chat_app.runs.backpressure import Backpressure
-from chat_app.runs.hub import Hub
 from chat_app.runs.watch import Watch
 
 FRAME_SECONDS = 1 / 25
-# All runs together get about this many frames a second, so that load lowers the rate and builds no queue.
-FRAME_BUDGET = 560
 # More text than this is rendered off the event loop.
 INLINE_CHARS = 8000
 
 
 class Viewer:
-    def __init__(self, hub: Hub, watch: Watch, look: Look) -> None:
+    def __init__(self, watch: Watch, look: Look) -> None:
         self.watch = watch
         self.screen = Screen(look)
         self.flow = Backpressure()
         self.closed = False
         self._look = look
-        self._hub = hub
         self._rendering = asyncio.Lock()
         self._needs_reset = True
         self._rendered_chars = 0
@@ -46,8 +42,7 @@ class Viewer:
                 self.flow.seq += bool(ops)
                 yield (self.flow.seq, *ops) if ops else ()
                 if ops and (turns := self.watch.turns) and turns[-1].active:
-                    frame = max(FRAME_SECONDS, len(self._hub.live) / FRAME_BUDGET)
-                    await asyncio.sleep(began + frame - time.monotonic())
+                    await asyncio.sleep(began + FRAME_SECONDS - time.monotonic())
 
     def close(self) -> None:
         """A tab's state outlives the tab, so let go of the thread now."""

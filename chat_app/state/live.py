@@ -42,7 +42,7 @@ class Live(rx.State):
     async def open(self) -> None:
         hub, settings, thread_id = get_services().hub, get_settings(), thread_in_url(self)
         watch = Watch(hub, lambda: backend_of(self), thread_id)
-        viewer = Viewer(hub, watch, Look(FileUrls(settings.base_path, thread_id), settings.tool_details))
+        viewer = Viewer(watch, Look(FileUrls(settings.base_path, thread_id), settings.tool_details))
         user = await user_of(self)
         async with self:
             self._viewer, self._user_id = viewer, user.id
