@@ -1,6 +1,7 @@
 """The dialect of DeerFlow's gateway, which the built-in backend speaks too."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace as replace_field
 from itertools import dropwhile
 
@@ -92,7 +93,8 @@ class DeerFlow(Backend):
         path, was = f"{await self.thread_path(thread_id)}/runs", turn.prompt or prompt
         if prompt.text != was.text and turn.status == "succeeded":
             body = {"human_message_id": was.stored_id or was.id, "replacement_text": prompt.text}
-            return await self.http.read(_prepared, "POST", f"{path}/edit-regenerate/prepare", json=body)
+            with suppress(Conflict):  # to the gateway, an answered run with a failed subtask is not a successful one
+                return await self.http.read(_prepared, "POST", f"{path}/edit-regenerate/prepare", json=body)
         held = {each.id for each in (await self.checkpoint(thread_id)).messages if not isinstance(each, ToolReply)}
         if held.isdisjoint(turn.order):
             return {}  # rolled back: the gateway would rewind the turn before it

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from chat_app.bridge.assistance import AGENT_KEY
 from chat_app.bridge.backend import OWNER_KEY, Backend, ThreadSummary, _summary
 from chat_app.bridge.errors import Conflict, NotFound
 from chat_app.fold.turn import Turn
@@ -14,16 +15,16 @@ async def summary_of(backend: Backend, thread_id: str) -> ThreadSummary:
     return await backend.http.read(_summary, "GET", await backend.thread_path(thread_id))
 
 
-async def branch(backend: Backend, thread_id: str, turn: Turn) -> str:
+async def branch(backend: Backend, thread_id: str, turn: Turn, agent: str) -> str:
     """The id of a new thread that holds the conversation up to the end of `turn`."""
     ids = [reply.id for reply in turn.replies() if reply.stored]
     if not ids:
         raise Conflict("The backend has not stored this answer, so it cannot branch from it.", 409)
     path, body = f"{await backend.thread_path(thread_id)}/branches", {"message_id": ids[-1], "message_ids": ids}
     new_id = await backend.http.read(lambda raw: str(raw["thread_id"]), "POST", path, json=body)
-    if backend.user.owns_threads:
-        mark = {"metadata": {OWNER_KEY: backend.user.id}}
-        await backend.http.send("PATCH", f"{backend.prefix}/threads/{new_id}", json=mark)
+    marks = {OWNER_KEY: backend.user.owns_threads and backend.user.id, AGENT_KEY: agent}
+    if metadata := {key: value for key, value in marks.items() if value}:
+        await backend.http.send("PATCH", f"{backend.prefix}/threads/{new_id}", json={"metadata": metadata})
     return new_id
 
 

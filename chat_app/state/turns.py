@@ -19,7 +19,7 @@ from chat_app.state.blocks import Action, act_on
 from chat_app.state.clipboard import copy
 from chat_app.state.composer import checked_text
 from chat_app.state.live import thread_in_url, viewer_of
-from chat_app.state.options import choices_of
+from chat_app.state.options import choices_of, remember
 from chat_app.state.player import player_of
 from chat_app.state.replies import replying
 
@@ -51,15 +51,17 @@ class Turns(rx.State):
     @handler
     async def branch(self, turn_key: str) -> Any:
         watch, backend = (await viewer_of(self)).watch, await backend_of(self)
+        choices = await choices_of(self)
         async with self:
             if self.branching:
                 return None
             self.branching = True
         try:
-            new_id = await threads.branch(backend, watch.thread_id, _turn(watch, turn_key))
+            new_id = await threads.branch(backend, watch.thread_id, _turn(watch, turn_key), choices.agent)
         finally:
             async with self:
                 self.branching = False
+        await remember(self, new_id, choices)
         if title := (watch.values.title or "").removeprefix(BRANCH_SIGN):
             with suppress(BackendError):  # the branch is there, whatever it is called
                 await backend.rename(new_id, BRANCH_SIGN + title)

@@ -1,3 +1,4 @@
+import asyncio
 import re
 
 from playwright.sync_api import expect
@@ -54,6 +55,7 @@ def test_a_turn_is_copied_regenerated_and_edited(new_page, server, gateway):
     expect(page.locator(".ask").get_by_role("alert")).to_contain_text("Not now")
     expect(field).to_have_value("安全吗")
     allow()
+    gateway.refuse("POST", "/edit-regenerate/prepare$", 409, "As after a failed subtask or an empty answer")
     button(page, "Save and run").click()
     run = gateway.next_run()
     assert run.text == "安全吗"
@@ -83,7 +85,11 @@ def test_feedback_outlasts_a_reload_and_a_branch_opens(page, new_page, server, g
         gateway.on(method, "/feedback$", feedback)
     gateway.on("POST", f"{thread.id}/branches$", branch)
 
-    button(open_chat(page, server.url, thread), "Bad answer").first.click()
+    gateway.on("GET", "/api/features$", lambda _: asyncio.sleep(0, {"agents_api": {"enabled": True}}))
+    thread.metadata["agent_name"] = "analyst"
+
+    open_chat(page, server.url, thread).get_by_label("Mode", exact=True).select_option("Flash")
+    button(page, "Bad answer").first.click()
     expect(button(page, "Bad answer").first).to_have_attribute("aria-pressed", "true")
     assert ratings == {f"/api/threads/{thread.id}/runs/{thread.rows[1]['run_id']}/feedback": [{"rating": -1}]}
     page = open_chat(new_page(), server.url, thread)
@@ -96,6 +102,9 @@ def test_feedback_outlasts_a_reload_and_a_branch_opens(page, new_page, server, g
     expect(page).to_have_url(re.compile(copy.id))
     expect(page.locator(".header h1")).to_have_text("↳ Tides")
     expect(rows(page, "answer")).to_have_text(["Answer 1"])
+    send(page, "Go on")
+    assert gateway.next_run().body["context"].items() >= {"agent_name": "analyst", "mode": "flash"}.items()
+    assert copy.metadata["agent_name"] == "analyst"
 
 
 def test_only_what_the_backend_supports_is_offered(page, server, gateway):
