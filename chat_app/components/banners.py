@@ -22,7 +22,9 @@ def banners() -> rx.Component:
             ),
             when(problem, _banner(t(problem), " ", t("Trying again…"))),
             when(Chat.log_trouble, _banner(t(NOT_LOGGED), " ", t(Chat.log_trouble))),
-            Briefly.create(_banner(t(Notice.text)), number=Notice.number),
+            Briefly.create(
+                _banner(t(Notice.text), symbol=rx.cond(Notice.is_warning, "alert", "check")), number=Notice.number
+            ),
             role="status",
             class_name="banners",
         ),
@@ -32,5 +34,5 @@ def banners() -> rx.Component:
     )
 
 
-def _banner(*words: object) -> rx.Component:
-    return rx.el.p(icon("alert"), rx.el.span(*words), class_name="banner")
+def _banner(*words: object, symbol: str | rx.Var[str] = "alert") -> rx.Component:
+    return rx.el.p(icon(symbol), rx.el.span(*words), class_name="banner")

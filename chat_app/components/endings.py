@@ -38,7 +38,7 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
     facts = rx.el.span(
         when(row.started_at, Moment.create(at=row.started_at)),
         when(row.duration, rx.el.span(quantity(row.duration))),
-        when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)))),
+        when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)), class_name="tokens")),
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")

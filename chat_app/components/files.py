@@ -59,7 +59,11 @@ def file_card(file: ObjectVar[FileLink]) -> rx.Component:
     )
     return rx.el.div(
         rx.el.button(
-            icon("file"),
+            rx.cond(
+                file.is_image & file.url.bool(),
+                rx.el.img(src=file.url, alt="", loading="lazy", class_name="thumbnail"),
+                icon("file"),
+            ),
             rx.el.span(file.name),
             rx.el.small(file.note),
             disabled=~file.path.bool(),

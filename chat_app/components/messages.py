@@ -9,7 +9,7 @@ from reflex.vars import ObjectVar
 from chat_app.components.js import address, module
 from chat_app.components.parts import icon, outside_link, when
 from chat_app.components.text import t
-from chat_app.render.rows import ReasoningRow, SourcesRow, TextRow
+from chat_app.render.rows import Link, ReasoningRow, SourcesRow, TextRow
 from chat_app.runs.panel.picture import FIRST_ROWS
 from chat_app.state.blocks import Blocks
 from chat_app.state.live import Live
@@ -86,7 +86,14 @@ def reasoning_view(row: ObjectVar[ReasoningRow]) -> rx.Component:
 @rx.memo
 def sources_view(row: ObjectVar[SourcesRow]) -> rx.Component:
     return rx.el.details(
-        rx.el.summary(t("Sources ({count})", count=row.links.length())),
-        rx.el.ol(rx.foreach(row.links, lambda link: rx.el.li(outside_link(link.title, href=link.url)))),
+        rx.el.summary(t("Sources ({count})", count=row.links.length()), icon("chevron")),
+        rx.el.ol(rx.foreach(row.links, _source)),
         class_name="sources",
+    )
+
+
+def _source(link: ObjectVar[Link]) -> rx.Component:
+    times = when(link.count != 1, rx.el.span(t("Cited {count} times", count=link.count)))
+    return rx.el.li(
+        outside_link(link.title, href=link.url), " ", rx.el.span(rx.el.span(link.host), times, class_name="facts")
     )

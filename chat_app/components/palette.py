@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.event import passthrough_event_spec
 from reflex.vars import ObjectVar
 
+from chat_app.components.controls import Moment
 from chat_app.components.find import find_bar, search_field
 from chat_app.components.js import module
 from chat_app.components.parts import icon, icon_button, when
@@ -28,12 +29,14 @@ CONTROLS = {
     "copy-answer": ("copy", "Copy the last answer"),
     "toggle-sidebar": ("sidebar", "Show or hide the sidebar"),
 }
+THEMES = {"light": "Use the light theme", "dark": "Use the dark theme", "": "Use the system's theme"}
 SHORTCUTS = {
     "Search and commands": "Mod K",
     "Find in this chat": "Mod F",
     "New chat": "Mod Shift O",
     "Show or hide the sidebar": "Mod B",
     "Settings": "Mod ,",
+    "Keyboard shortcuts": "Mod /",
     "Send": "Enter",
     "New line": "Shift Enter",
     "Recall an earlier message": "↑",
@@ -81,7 +84,11 @@ def palette() -> rx.Component:
             palette_body(), command="palette", letter="k", aria_label=t("Search and commands"), class_name="palette"
         ),
         CommandDialog.create(
-            _shortcuts(), command="shortcuts", aria_label=t("Keyboard shortcuts"), class_name="palette shortcuts"
+            _shortcuts(),
+            command="shortcuts",
+            letter="/",
+            aria_label=t("Keyboard shortcuts"),
+            class_name="palette shortcuts",
         ),
     )
 
@@ -131,6 +138,7 @@ def _actions() -> list[rx.Component]:
         action("list", t("Index all my chats"), "stay", on_click=Indexing.index_all),
         action("terminal", t("Show keyboard shortcuts"), "run", "shortcuts"),
         action("tool", t("Open settings"), "run", "settings"),
+        *(action("sliders", t(label), "theme", name) for name, label in THEMES.items()),
     ]
 
 
@@ -138,9 +146,13 @@ def _marked(result: ObjectVar[Result]) -> rx.Component:
     return rx.foreach(result.pieces, lambda piece: rx.cond(piece.marked, rx.el.mark(piece.text), piece.text))
 
 
+def _time(result: ObjectVar[Result]) -> rx.Component:
+    return when(result.at, Moment.create(at=result.at))
+
+
 def _thread(result: ObjectVar[Result]) -> rx.Component:
     title = rx.el.span(rx.cond(result.pieces.length() > 0, _marked(result), t("New chat")))
-    return rx.el.div(icon("chat"), title, role="option", data_thread=result.thread)
+    return rx.el.div(icon("chat"), title, _time(result), role="option", data_thread=result.thread)
 
 
 def _message(result: ObjectVar[Result]) -> rx.Component:

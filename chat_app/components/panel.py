@@ -84,6 +84,7 @@ def _header() -> rx.Component:
         rx.el.span(
             when(Panel.shown.growing, rx.el.span(class_name="dot")),
             rx.cond(Panel.shown.draft, rx.cond(Panel.shown.growing, t("Writing…"), t("Draft")), Panel.shown.size),
+            when(Panel.shown.loading, rx.el.span(t("Loading…"), class_name="loading")),
             class_name="panel-state",
         ),
         icon_button("close", "Close the file panel", on_click=Panel.close),

@@ -11,8 +11,12 @@ from chat_app.components.text import t
 from chat_app.state.chat import Chat
 from chat_app.state.options import Options
 
-MODE_NAMES = {"flash": "Flash", "thinking": "Reasoning", "pro": "Pro", "ultra": "Ultra"}
-MODE_HELP = "Flash answers at once. Reasoning thinks first. Pro also plans. Ultra also uses subagents."
+MODES = {
+    "flash": ("Flash", "Answers at once"),
+    "thinking": ("Reasoning", "Thinks first"),
+    "pro": ("Pro", "Thinks and plans"),
+    "ultra": ("Ultra", "Thinks, plans and uses subagents"),
+}
 EFFORT_NAMES = {
     "": "Auto effort",
     "minimal": "Minimal effort",
@@ -34,8 +38,13 @@ class SearchSelect(rx.Component):
 @rx.memo
 def pickers() -> rx.Component:
     picked = Options.picked
-    mode = _select("Mode", MODE_NAMES, value=picked.mode, on_change=Options.pick_mode, title=t(MODE_HELP))
-    effort = _select("Reasoning effort", EFFORT_NAMES, value=picked.effort, on_change=Options.pick_effort)
+    # A group's label is the only note on an option that every browser shows, and only while the list is open.
+    modes = (rx.el.optgroup(rx.el.option(t(name), value=key), label=t(note)) for key, (name, note) in MODES.items())
+    mode = rx.el.select(*modes, aria_label=t("Mode"), value=picked.mode, on_change=Options.pick_mode)
+    efforts = (rx.el.option(t(name), value=key) for key, name in EFFORT_NAMES.items())
+    effort = rx.el.select(
+        *efforts, aria_label=t("Reasoning effort"), value=picked.effort, on_change=Options.pick_effort
+    )
     return rx.el.div(
         _agent(),
         when(Options.models.length() > 0, _model()),
@@ -81,8 +90,3 @@ def _model() -> rx.Component:
             aria_label=t("Model"),
         ),
     )
-
-
-def _select(label: str, names: dict[str, str], **props: Any) -> rx.Component:
-    options = (rx.el.option(t(name), value=value) for value, name in names.items())
-    return rx.el.select(*options, aria_label=t(label), **props)

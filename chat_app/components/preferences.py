@@ -14,11 +14,12 @@ from chat_app.components.text import t
 from chat_app.state.account import Account
 
 # It runs before the first paint. A choice made in another tab arrives with the focus.
-APPLY_THEME = """{
-const chosen = () => document.cookie.match(/threadfold_theme=(\\w+)/)?.[1] ?? "";
-const apply = () => document.documentElement.dataset.theme = chosen();
+APPLY_THEME = """
+for (const name of ["theme", "usage"]) {
+const chosen = () => document.cookie.match(`threadfold_${name}=([a-z]+)`)?.[1] ?? "";
+const apply = () => document.documentElement.dataset[name] = chosen();
 apply();
-for (const event of ["focus", "threadfold:theme"]) addEventListener(event, apply);
+for (const event of ["focus", `threadfold:${name}`]) addEventListener(event, apply);
 }"""
 
 
@@ -84,6 +85,7 @@ def _general() -> rx.Component:
     return rx.el.div(
         _choice(t("Theme"), "theme", themes),
         _choice(t("Language"), "lang", languages, reloads=True),
+        _choice(t("Token use"), "usage", {"": t("For each turn"), "total": t("Only the total"), "off": t("Hidden")}),
         _notifications(),
         when(Account.name, rx.el.h3(t("Account"), class_name="caption"), account_settings()),
     )

@@ -6,7 +6,7 @@ from reflex.vars import ObjectVar
 from chat_app.components.panel import preview_button
 from chat_app.components.parts import icon, outside_link, status_mark, when
 from chat_app.components.text import t
-from chat_app.render.rows import Detail, Step, StepRow
+from chat_app.render.rows import Detail, FileLink, Link, Step, StepRow
 from chat_app.state.live import Live
 
 
@@ -17,7 +17,7 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
             icon(step.icon),
             rx.el.span(t(step.label), class_name="step-label"),
             rx.el.span(step.target, class_name="step-target"),
-            status_mark(step.status),
+            when(step.status, status_mark(step.status)),
             when(step.openable, icon("chevron")),
             class_name="step-line",
             aria_expanded=step.open,
@@ -28,11 +28,10 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
         when(step.error & ~step.open, rx.el.p(t(step.error), class_name="step-error")),
         when(
             step.links.length() > 0,
-            rx.el.div(
-                rx.foreach(step.links, lambda link: outside_link(link.title, href=link.url)), class_name="step-links"
-            ),
+            rx.el.div(rx.foreach(step.links, _link), class_name="step-links"),
         ),
-        when(step.open, rx.el.dl(rx.foreach(step.details, _detail), class_name="step-details")),
+        when(step.screenshot, _screenshot(step.screenshot.to(FileLink))),
+        when(step.details.length() > 0, rx.el.dl(rx.foreach(step.details, _detail), class_name="step-details")),
         class_name="step",
         data_status=step.status,
     )
@@ -40,6 +39,15 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
 
 def step_view(row: ObjectVar[StepRow]) -> rx.Component:
     return step_line(step=row.step)
+
+
+def _screenshot(file: ObjectVar[FileLink]) -> rx.Component:
+    picture = rx.el.img(src=file.url, alt=t("What the browser showed"), loading="lazy")
+    return when(file.url, outside_link(picture, href=file.url, class_name="step-shot"))
+
+
+def _link(link: ObjectVar[Link]) -> rx.Component:
+    return outside_link(rx.el.span(link.title), rx.el.small(link.host), href=link.url, title=link.title)
 
 
 def _detail(detail: ObjectVar[Detail]) -> rx.Component:

@@ -11,6 +11,7 @@ from chat_app.components.text import quantity, t
 from chat_app.render.cards import RESULT
 from chat_app.render.rows import Step, SubtaskLine, SubtaskRow
 from chat_app.state.live import Live
+from chat_app.state.options import Options
 
 
 @rx.memo
@@ -21,8 +22,8 @@ def subtask_view(row: ObjectVar[SubtaskRow]) -> rx.Component:
             rx.el.span(rx.cond(row.title, row.title, t("Subtask")), class_name="subtask-title"),
             rx.el.span(
                 rx.el.span(word_for(row.status, STATUS_WORDS)),
-                when(row.model, rx.el.span(row.model)),
-                when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)))),
+                when(row.model, _model_name(name=row.model)),
+                when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)), class_name="tokens")),
                 rx.cond(
                     row.started_at,
                     Elapsed.create(since=row.started_at),
@@ -43,6 +44,12 @@ def subtask_view(row: ObjectVar[SubtaskRow]) -> rx.Component:
         class_name="card subtask",
         data_status=row.status,
     )
+
+
+@rx.memo
+def _model_name(name: rx.Var[str]) -> rx.Component:
+    listed = Options.models.filter(lambda model: model.name == name)
+    return rx.el.span(rx.cond(listed.length() > 0, listed[0].label, name))
 
 
 def _body(row: ObjectVar[SubtaskRow]) -> rx.Component:

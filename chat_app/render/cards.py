@@ -8,6 +8,7 @@ from chat_app.fold.messages import Call, Prompt, Question, StepStatus, Subtask
 from chat_app.fold.subtasks import UNFINISHED
 from chat_app.fold.text import PAGE, paged
 from chat_app.render import units
+from chat_app.render.failures import readable
 from chat_app.render.files import FileUrls
 from chat_app.render.markdown import render_markdown
 from chat_app.render.prose import Prose
@@ -24,7 +25,8 @@ def subtask_row(
     is_open, going = key in opened, card.status in UNFINISHED
     outcome = card.outcome[: DETAIL_PAGES * PAGE]
     prompt = call.args.get("prompt") or call.args.get("description", ())
-    current, target = ("", "") if is_open else _current(card) if going else (summary(outcome.replace("**", "")), "")
+    brief = readable(outcome) if card.status == "failed" else outcome.replace("**", "")
+    current, target = ("", "") if is_open else _current(card) if going else (summary(brief), "")
     return SubtaskRow(
         key,
         "subtask",
@@ -72,7 +74,7 @@ def _current(card: Subtask) -> tuple[str, str]:
             return line.label, line.target
         if step.text:
             return summary(step.text), ""
-    return "", ""
+    return "Starting…" if card.status == "running" else "", ""
 
 
 def _lines(key: str, card: Subtask, opened: Collection[str], show_details: bool) -> tuple[SubtaskLine, ...]:

@@ -3,6 +3,7 @@
 from chat_app.fold.turn import Turn
 from chat_app.render import units
 from chat_app.render.edits import told_by_calls
+from chat_app.render.failures import MAX_REASON_CHARS, readable
 from chat_app.render.rows import FooterRow, NoticeRow, Row
 from chat_app.render.tools import presented_paths
 
@@ -14,10 +15,9 @@ CUT_SHORT = {
     "subagent_limit_capped": "The run reached its limit of subtasks.",
 }
 LINKS = {
-    "reconnecting": ("Reconnecting to the backend…", "The run is not affected, and this chat will catch up."),
+    "reconnecting": ("Reconnecting to the backend…", "This chat will catch up when it answers again."),
     "polling": ("Live updates are not available", "The run goes on. Each step shows once the backend has stored it."),
 }
-MAX_REASON_CHARS = 1000
 
 
 def ending_rows(turn: Turn, last: bool) -> list[Row]:
@@ -36,7 +36,7 @@ def _notice(turn: Turn) -> tuple[str, str, str] | None:
             return "warning", *LINKS[turn.link]
         return ("warning", "Trying the model again…", turn.retrying) if turn.retrying else None
     if turn.status == "failed" and turn.failure:
-        return "error", "The run failed", turn.failure.message
+        return "error", "The run failed", readable(turn.failure.message)
     if turn.status == "stopped":
         return "plain", "Stopped", "The answer above is incomplete." if turn.drafts() and turn.final_answer() else ""
     if turn.stop_reason:

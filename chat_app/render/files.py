@@ -56,7 +56,7 @@ class FileUrls:
         return f"{self.base_path}/pages/{token}{quote(absolute(path))}"
 
     def link(self, path: str, name: str = "", note: str = "") -> FileLink:
-        return FileLink(name or posixpath.basename(path), path, self.url(path), note)
+        return FileLink(name or posixpath.basename(path), path, self.url(path), note, kind_of(path) == "image")
 
     def resolve(self, path: str) -> str | None:
         """For a path in an answer. It depends on nothing but the text, so live and reloaded answers agree."""

@@ -3,6 +3,7 @@
 from chat_app.fold.text import Text, added
 from chat_app.render.files import FileUrls
 from chat_app.render.markdown import MarkdownStream
+from chat_app.render.markdown.links import site_of
 from chat_app.render.rows import Link, TextRow
 
 BLOCKS_PER_ROW = 8
@@ -27,7 +28,7 @@ class Prose:
         stream.feed(more)
         if complete:
             stream.finish()
-            self.sources = tuple(Link(source.title, source.url) for source in stream.sources)
+            self.sources = tuple(Link(each.title, each.url, site_of(each.url), each.count) for each in stream.sources)
             self._stream = None
         self.blocks = stream.blocks  # the stream's own list, which it updates in place
         return self

@@ -24,7 +24,7 @@ def reading_page(title: str, turns: Sequence[Turn], look: Look, language: Langua
     sheets = "".join(f'<link rel="stylesheet" href="{base}/{name}.css">' for name in STYLESHEETS)
     next_prompts = [*(turn.prompt for turn in turns[1:]), None]
     sections = (
-        "".join(_row(row, t) for row in TurnRows(look).update(turn, Setting(False, next_prompt)))
+        "".join(_row(row, t) for row in TurnRows(look).update(turn, Setting(False, next_prompt, folds=False)))
         for turn, next_prompt in zip(turns, next_prompts, strict=False)
     )
     return (

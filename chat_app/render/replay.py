@@ -72,7 +72,7 @@ class Replay:
         turn = fold.turn if only is None else msgspec.structs.replace(fold.turn, order=only)
         # A new view each time, since its cache assumes that time runs forwards. Only the last turn offers actions.
         view = _SeekingRows(self.look, self._prose)
-        return view.update(turn, Setting(last=False, next_prompt=None, opened=self.opened))
+        return view.update(turn, Setting(last=False, next_prompt=None, opened=self.opened, folds=False))
 
 
 def stilled(row: Row, now: float) -> Row:

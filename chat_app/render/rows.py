@@ -16,6 +16,7 @@ class FileLink:
     path: str
     url: str
     note: str = ""
+    is_image: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Detail:
 class Link:
     title: str
     url: str
+    host: str
+    count: int = 1  # of a source: how often it is cited
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Step:
     openable: bool
     open: bool
     details: tuple[Detail, ...]
+    screenshot: FileLink | None = None
 
 
 @dataclass(frozen=True)

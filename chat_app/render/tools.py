@@ -1,17 +1,20 @@
 """How each tool's step reads. To add a tool, add a line to TOOLS."""
 
 import json
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from chat_app.fold.messages import Call, StepStatus
 from chat_app.fold.text import PAGE, Text, whole
+from chat_app.render.markdown.links import site_of
 from chat_app.render.rows import Detail, Link, Step
 
 SUMMARY_CHARS = 160
 DETAIL_PAGES = 10
 MAX_DETAILS = 30
 MAX_LINKS = 6
+_PAGE_TITLE = re.compile(r"^(?:#|Title:) +(\S.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,44 @@ class Tool:
     icon: str
     label: str
     target: tuple[str, ...] = ()  # the first of these arguments that is present stands beside the label
-    lists_links: bool = False
+    links: Callable[[Call, str], tuple[Link, ...]] | None = None  # from its result
     writes: bool = False
     may_write: bool = False  # files that its arguments do not name
 
 
+def _result_links(_: Call, result: str) -> tuple[Link, ...]:
+    found = _decoded(result)
+    found = found.get("results") if isinstance(found, dict) else found
+    links = []
+    for each in found if isinstance(found, list) else ():
+        match each:
+            case {"url": str(url)} | {"source_url": str(url)} | {"image_url": str(url)} if url.startswith(
+                ("https://", "http://")
+            ):
+                links.append(Link(summary(str(each.get("title") or url)), url, site_of(url)))
+    return tuple(links[:MAX_LINKS])
+
+
+def _page_link(call: Call, result: str) -> tuple[Link, ...]:
+    url, title = argument(call, "url"), _PAGE_TITLE.search(result, 0, PAGE)
+    return (Link(summary(title[1] if title else url), url, site_of(url)),) if site_of(url) else ()
+
+
 _PATH = ("path", "file_path")
 TOOLS = {
-    "web_search": Tool("search", "Search the web", ("query",), lists_links=True),
-    "internet_search": Tool("search", "Search the web", ("query",), lists_links=True),
-    "tavily_search": Tool("search", "Search the web", ("query",), lists_links=True),
-    "image_search": Tool("search", "Search for images", ("query",), lists_links=True),
-    "web_fetch": Tool("globe", "Read a page", ("url",)),
+    "web_search": Tool("search", "Search the web", ("query",), links=_result_links),
+    "internet_search": Tool("search", "Search the web", ("query",), links=_result_links),
+    "tavily_search": Tool("search", "Search the web", ("query",), links=_result_links),
+    "image_search": Tool("search", "Search for images", ("query",), links=_result_links),
+    "web_fetch": Tool("globe", "Read a page", ("url",), links=_page_link),
     "browser_navigate": Tool("globe", "Open a page", ("url",)),
+    "browser_snapshot": Tool("globe", "Look at the page"),
+    "browser_click": Tool("globe", "Click on the page"),
+    "browser_type": Tool("globe", "Type on the page"),
+    "browser_get_text": Tool("globe", "Read a page"),
+    "browser_back": Tool("globe", "Go back a page"),
+    "browser_screenshot": Tool("globe", "Take a screenshot", may_write=True),
+    "browser_close": Tool("globe", "Close the browser"),
     "ls": Tool("folder", "List a folder", _PATH),
     "glob": Tool("search", "Find files", ("pattern",)),
     "grep": Tool("search", "Search in files", ("pattern",)),
@@ -57,9 +85,9 @@ def step_of(key: str, call: Call, status: StepStatus, opened: Collection[str], s
         status=status,
         icon=tool.icon,
         label=summary(argument(call, "description")) or tool.label,
-        target=summary(argument(call, *tool.target)).removeprefix("/mnt/user-data/"),
+        target=summary(_begun_todo(call) or argument(call, *tool.target)).removeprefix("/mnt/user-data/"),
         error=summary(result.text if show_details else result.error_type) if result and not result.ok else "",
-        links=_links(result.text) if result and tool.lists_links and show_details else (),
+        links=tool.links(call, result.text) if result and result.ok and tool.links and show_details else (),
         file=argument(call, *_PATH) if tool.writes else "",
         openable=show_details,
         open=is_open,
@@ -96,17 +124,13 @@ def _details(call: Call) -> tuple[Detail, ...]:
     return tuple(details)
 
 
-def _links(result: str) -> tuple[Link, ...]:
-    found = _decoded(result)
-    found = found.get("results") if isinstance(found, dict) else found
-    links = []
-    for each in found if isinstance(found, list) else ():
-        match each:
-            case {"url": str(url)} | {"source_url": str(url)} | {"image_url": str(url)} if url.startswith(
-                ("https://", "http://")
-            ):
-                links.append(Link(summary(str(each.get("title") or url)), url))
-    return tuple(links[:MAX_LINKS])
+def _begun_todo(call: Call) -> str:
+    todos = _decoded(whole(call.args.get("todos", ()))) if call.tool == "write_todos" and call.result else None
+    for todo in todos if isinstance(todos, list) else ():
+        match todo:
+            case {"status": "in_progress", "content": str(text)}:
+                return text
+    return ""
 
 
 def _decoded(text: str) -> object:

@@ -1,6 +1,6 @@
 """One turn as rows. A message that has not changed keeps its row objects, so a chunk costs one message."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from chat_app.fold.messages import Call, Prompt, Reply, SubtaskStep
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
@@ -10,6 +10,7 @@ from chat_app.render.approvals import approval_rows
 from chat_app.render.cards import RESULT, question_row, subtask_row
 from chat_app.render.endings import ending_rows
 from chat_app.render.files import FileUrls
+from chat_app.render.folding import folded
 from chat_app.render.pictures import picture_rows
 from chat_app.render.prose import Prose
 from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
@@ -33,6 +34,7 @@ class Setting:
     next_prompt: Prompt | None
     opened: frozenset[str] = frozenset()
     backfill: dict[str, tuple[SubtaskStep, ...]] = field(default_factory=dict)
+    folds: bool = True
 
 
 class TurnRows:
@@ -63,7 +65,7 @@ class TurnRows:
                 cached = self._by_message[key] = (message, made)
             rows += cached[1]
         self.rows = [
-            *rows,
+            *(folded(rows, setting.opened) if setting.folds else rows),
             *self._orphans(),
             *approval_rows(turn, setting.next_prompt, setting.last, self._look.show_details, self._look.urls),
             *ending_rows(turn, setting.last),
@@ -124,6 +126,8 @@ class TurnRows:
         if paths := presented_paths(call):
             return [FilesRow(f"f{key}", "files", "files", tuple(map(look.urls.link, paths)))]
         step = step_of(key, call, call_status(self.turn, reply, call), opened, look.show_details)
+        if call.result and call.result.screenshot and look.show_details:
+            step = replace(step, screenshot=look.urls.link(call.result.screenshot))
         return [StepRow(f"s{key}", "step", "steps", step)]
 
     def _orphans(self) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -28,6 +28,7 @@ class Found:
     threads: list[Hit]
     messages: list[Hit]
     titles: dict[str, str]
+    times: dict[str, float] = field(default_factory=dict)  # of the last activity in the newest threads
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Searcher:
         found = await self._database.run(lambda db: look_up(db, self._user_id, query))
         if not found.threads and not found.messages:
             return found
-        listed = {each.id for each in await self._backend.threads(NEWEST_THREADS)}
+        listed = {each.id: each.updated_at for each in await self._backend.threads(NEWEST_THREADS)}
         for _ in range(MOST_ROUNDS):
             unsure = list({hit.thread_id for hit in found.threads + found.messages} - good)
             verdicts = await asyncio.gather(*(self._confirm(each, each in listed, found.messages) for each in unsure))
@@ -64,7 +65,7 @@ class Searcher:
                 break
             found = await self._database.run(lambda db: look_up(db, self._user_id, query))
         threads, messages = ([hit for hit in hits if hit.thread_id in good] for hits in (found.threads, found.messages))
-        return Found(threads, messages, found.titles)
+        return Found(threads, messages, found.titles, listed)
 
     async def index_opened(self, thread_id: str, title: str, turns: Sequence[Turn], has_older: bool) -> None:
         """`turns` are the newest ones. Older pages are fetched only if the index does not reach up to these."""

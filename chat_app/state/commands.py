@@ -15,6 +15,7 @@ from chat_app.state.notices import notify
 from chat_app.state.options import offers
 
 COMPACT = "compact"
+COMPACTED = "The agent now works from a summary of the earlier messages. You can still read them all."
 TOO_SHORT = "There is too little in this chat to compact."
 
 
@@ -36,6 +37,6 @@ async def is_compact(state: rx.State, text: str) -> bool:
 async def compact(state: rx.State, thread_id: str, choices: Choices) -> None:
     if not thread_id or not await assistance.compact(await backend_of(state), thread_id, choices):
         raise BackendError(TOO_SHORT)
-    await notify(state, "The agent now works from a summary of the earlier messages. You can still read them all.")
+    await notify(state, COMPACTED, is_warning=False)
     with suppress(NotFound):
         (await viewer_of(state)).watch.refresh_soon()

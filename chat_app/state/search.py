@@ -30,6 +30,7 @@ class Result:
     kind: str
     title: str
     pieces: tuple[Piece, ...]
+    at: float  # the thread's last activity, if it is known
 
 
 class Search(rx.State):
@@ -48,7 +49,7 @@ class Search(rx.State):
                 threads, messages = await asyncio.to_thread(_results, await searcher.find(query), query)
             else:
                 threads = tuple(
-                    Result(each.id, "", "title", "", (Piece(each.title, False),) if each.title else ())
+                    Result(each.id, "", "title", "", (Piece(each.title, False),) if each.title else (), each.updated_at)
                     for each in recent[:RECENT_THREADS]
                 )
         except (BackendError, DatabaseError) as error:
@@ -106,7 +107,12 @@ def _results(found: Found, query: Query) -> tuple[tuple[Result, ...], ...]:
     return tuple(
         tuple(
             Result(
-                hit.thread_id, hit.message_id, hit.kind, found.titles.get(hit.thread_id, ""), query.snippet(hit.text)
+                hit.thread_id,
+                hit.message_id,
+                hit.kind,
+                found.titles.get(hit.thread_id, ""),
+                query.snippet(hit.text),
+                found.times.get(hit.thread_id, 0),
             )
             for hit in hits
         )

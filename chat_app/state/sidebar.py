@@ -8,7 +8,9 @@ from typing import Any
 import reflex as rx
 
 from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.fold.turn import Turn
 from chat_app.render.threads import ThreadRow
+from chat_app.render.tools import summary
 from chat_app.runs.list_viewer import ListViewer
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
@@ -22,6 +24,7 @@ class Ending:
     thread: str
     title: str
     status: str
+    excerpt: str  # of the answer
 
 
 class Sidebar(rx.State):
@@ -94,11 +97,16 @@ async def _push(sidebar: Sidebar, viewer: ListViewer, patch: tuple[Any, ...], op
         )
         if endings:
             sidebar.endings = tuple(
-                Ending(turn.run_id, key, viewer.row_of(key).title, turn.status) for key, turn in endings
+                Ending(turn.run_id, key, viewer.row_of(key).title, turn.status, _excerpt(turn)) for key, turn in endings
             )
     if endings:
         async with sidebar:
             sidebar.endings = ()  # or a reconnect would announce them again
+
+
+def _excerpt(turn: Turn) -> str:
+    answer = turn.final_answer() if turn.status == "succeeded" else None
+    return summary(answer.text[0].replace("**", "").lstrip("# \n")) if answer and answer.text else ""
 
 
 def _seconds(minutes: str) -> int:

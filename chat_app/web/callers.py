@@ -45,12 +45,12 @@ def origin_of(request: HTTPConnection) -> str:
     return f"http://{request.headers['host']}"
 
 
-def set_cookie(response: Response, name: str, value: str, seconds: float) -> None:
+def set_cookie(response: Response, name: str, value: str, seconds: float | None) -> None:
     settings = get_settings()
     response.set_cookie(
         name,
         value,
-        max_age=int(seconds),
+        max_age=None if seconds is None else int(seconds),
         path=settings.base_path or "/",
         secure=(settings.public_url or "").startswith("https:"),
         httponly=name != USER_COOKIE,

@@ -173,9 +173,12 @@ def test_follow_ups_are_queued_edited_held_after_stop_and_sent_unwatched(page, s
 
 def test_a_thread_remembers_its_agent_model_mode_and_effort(page, new_page, server, gateway):
     serve(gateway, "GET", "/api/features$", {"agents_api": {"enabled": True}})
-    serve(gateway, "GET", "/api/agents$", {"agents": [{"name": "analyst"}]})
+    serve(gateway, "GET", "/api/agents$", {"agents": [{"name": "analyst", "description": "Knows the fares."}]})
     open_chat(page, server.url)
     picker(page, "Agent").select_option("analyst")
+    expect(page.locator(".placeholder")).to_contain_text("Knows the fares.")
+    page.get_by_role("button", name="Research a topic").click()
+    expect(composer(page)).to_have_value("Research this in depth and cite your sources: ")
     picker(page, "Mode").select_option("Ultra")
     picker(page, "Reasoning effort").select_option("Minimal effort")
     send(page, "Deep thread")
@@ -225,6 +228,7 @@ def test_skills_complete_suggestions_follow_a_watched_answer_and_compact_is_no_m
     page.keyboard.press("ArrowDown")
     expect(field).to_have_attribute("aria-activedescendant", listed.last.get_attribute("id"))
     page.keyboard.press("Enter")
+    expect(page.locator(".composer .skill")).to_have_text("/flow-chart")
     page.keyboard.type("the fares\n")
     run = gateway.next_run().echo()
     assert run.text == "/flow-chart the fares"
@@ -247,6 +251,7 @@ def test_skills_complete_suggestions_follow_a_watched_answer_and_compact_is_no_m
     send(page, "/compact")
     expect(page.get_by_text("now works from a summary")).to_be_visible()
     expect(rows(page, "user").last).to_have_text("/flow-chart the fares")
+    expect(page.locator(".skill")).to_have_text(["/flow-chart"])
     expect_idle(page)
     assert [run.cancels for run in thread.runs.values()] == [0, 0]
     assert sum(path.endswith("/suggestions") for _, path, _ in gateway.requests) == 1

@@ -40,8 +40,25 @@ def test_steps_show_their_status_and_open_to_redacted_details(page, server, gate
     page.get_by_role("button", name="Call the API").click()
     expect(page.locator(".step-details")).to_contain_text("https://me:[redacted]@example.com")
     expect(page.locator(".step-details")).to_contain_text("api_key=[redacted] was refused")
+
+    for number in range(5):
+        read = call("web_fetch", url=f"https://www.example.com/{number}")
+        run.say("", read)
+        run.commit(result(read, f"# Page {number}\n\nText" if number else "Error: gone"))
+    links = page.locator(".step-links a")
+    expect(links).to_have_text(["Page 3example.com", "Page 4example.com"])
+    expect(page.locator(".step-error")).to_have_text(["1 of them failed."])
+    expect(page.locator(".step-details")).to_contain_text("was refused")
+    expect(page.get_by_text("Trying.")).to_be_visible()
+    button(page, "3 more steps").click()
+    expect(links).to_have_count(4)
+    button(page, "4 more steps").click()
+    page.get_by_role("button", name="Call the API").click()
     run.finish()
     expect(rows(page, "notice")).to_contain_text("The run ended with no answer")
+    expect(page.locator(".step")).to_have_count(3)
+    watched = transcript(page)
+    assert transcript(open_chat(page, server.url, run.thread)) == watched
 
 
 def test_stop_keeps_the_partial_answer_and_retry_replaces_it(page, server, gateway):

@@ -212,6 +212,15 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
     open_chat(page, server.url, thread)
     expect(page.get_by_role("img", name="chart")).to_have_js_property("naturalWidth", 7)
 
+    run, click = start_run(page, gateway), call("browser_click", ref=1)
+    frame = folder.put(".browser-frames/1.svg", files["dot.svg"])
+    run.say("", click)
+    seen = result(click, "Clicked", additional_kwargs={"browser_view": {"screenshot": frame}})
+    run.commit(seen, artifacts=[*thread.state["artifacts"], frame])
+    run.finish()
+    expect(page.get_by_role("img", name="What the browser showed")).to_have_js_property("naturalWidth", 7)
+    expect_idle(page)
+
     button(page, "Files").click()
     expect(body(page)).to_contain_text("not UTF-8 text")
     with page.expect_download() as download:

@@ -36,6 +36,11 @@ def test_theme_language_and_notifications_are_kept_by_the_browser(page, server, 
         dialog.get_by_label("Theme").select_option(theme)
         expect(body).to_have_css("background-color", colour)
 
+    dialog.get_by_label("Token use").select_option("Hidden")
+    expect(page.locator(".usage > button")).to_be_hidden()
+    dialog.get_by_label("Token use").select_option("Only the total")
+    expect(page.locator(".usage > button")).to_be_visible()
+
     switch = dialog.get_by_role("switch")
     page.evaluate("answer = 'denied'")
     switch.click()
@@ -52,6 +57,14 @@ def test_theme_language_and_notifications_are_kept_by_the_browser(page, server, 
         assert [each["value"] for each in page.context.cookies() if each["name"] == "threadfold_lang"] == cookies
         open_chat(page, server.url).keyboard.press("ControlOrMeta+,")
         expect(page.locator("select[name=lang]")).to_have_value(language)
+
+    page.keyboard.press("Escape")
+    page.keyboard.press("ControlOrMeta+k")
+    expect(page.locator(".palette [data-thread] time")).to_be_visible()
+    page.keyboard.type("light\n")
+    expect(body).to_have_css("background-color", LIGHT)
+    page.keyboard.press("ControlOrMeta+/")
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
 
 
 def test_skills_tools_and_memory_are_read_when_shown_and_changed_in_place(page, server, gateway):

@@ -55,9 +55,10 @@ def test_the_palette_finds_titles_messages_and_actions(page, server, gateway):
     expect(field).to_be_focused()
     expect(options(page).filter(has_text="Puffin")).to_have_count(2)
     field.fill("puff")
-    expect(options(page)).to_have_text(
+    expect(options(page)).to_contain_text(
         ["Puffin rumours", "Puffin <b>counts</b>", "BirdsAnswerA puffin nests in a burrow."]
     )
+    expect(options(page)).to_have_count(3)
     expect(options(page).last.locator("mark")).to_have_text("puff")
     field.press("ArrowUp")
     expect(options(page).last).to_have_attribute("aria-selected", "true")

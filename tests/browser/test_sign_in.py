@@ -56,6 +56,7 @@ def test_the_first_admin_chats_and_no_credential_reaches_the_page_or_the_log(tea
 
     login = next(cookie for cookie in page.context.cookies() if cookie["name"] == "threadfold_login")
     assert (login["httpOnly"], login["sameSite"]) == (True, "Lax")
+    assert login["expires"] > 0
     readable = "".join(frames) + page.evaluate("JSON.stringify([document.cookie, sessionStorage, localStorage])")
     assert "A private answer" in readable
     for secret in (*login["value"].split("~"), PASSWORD, "proxy-secret"):
@@ -109,8 +110,10 @@ def test_signing_out_ends_every_tab_and_page_and_leaves_no_draft_for_the_next_us
     expect(heading(page)).to_have_text("Sign in")
     wait_until(lambda: [httpx.get(address).status_code for address in addresses] == [404, 404], "the pages to end")
     expect(heading(other_tab)).to_have_text("Sign in")
+    other_tab.get_by_label("Keep me signed in").uncheck()
     sign_in(other_tab, second)
     expect(other_tab.locator(".account")).to_contain_text(second.email)
+    assert [each["expires"] for each in page.context.cookies() if each["name"] == "threadfold_login"] == [-1]
     expect(composer(other_tab)).to_have_value("")
     assert "secret" not in other_tab.evaluate("JSON.stringify([sessionStorage, localStorage])")
     other_tab.goto(f"{server.url}/chat/{thread.id}")

@@ -136,6 +136,11 @@ def test_marks_tell_every_device_which_threads_want_the_user(page, new_page, ser
     page.reload()
     expect(entry(page, thread).get_by_role("img", name="Waiting for you")).to_be_visible()
     expect(other).to_have_title("(1) Survey · Threadfold")
+    page.evaluate("window.away = true")
+    send(other, "North")
+    gateway.next_run().answer("**Twelve** crabs.")
+    page.wait_for_function("() => notified.length")
+    assert page.evaluate("notified") == [["Survey", "Twelve crabs."]]
 
 
 def test_the_sidebar_folds_away_and_is_a_sheet_on_a_phone(page, server, gateway):

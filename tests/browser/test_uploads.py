@@ -1,9 +1,11 @@
 import asyncio
+import base64
 import threading
 
 from playwright.sync_api import expect
+from starlette.responses import Response
 
-from tests.support.chat import button, composer, open_chat, rows, send
+from tests.support.chat import button, composer, expect_idle, open_chat, rows, send
 from tests.support.gateway import refusal
 from tests.support.uploads import serve_uploads
 
@@ -15,10 +17,10 @@ HAND_OVER = """(target, [type, name]) => {
 }"""
 
 
-def pick(page, *files):
+def pick(page, *files, kind="text/plain"):
     with page.expect_file_chooser() as chooser:
         button(page, "Attach files").click()
-    chooser.value.set_files([{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files])
+    chooser.value.set_files([{"name": name, "mimeType": kind, "buffer": content} for name, content in files])
 
 
 def expect_attached(page, *names):
@@ -75,5 +77,16 @@ def test_a_message_waits_for_a_slow_upload_and_a_failed_one_can_be_retried(page,
     gateway.delay("POST", "/uploads$", 0.3)
     button(page, "Retry notes.txt").click()
     composer(page).press("Enter")
-    assert gateway.next_run().prompt["additional_kwargs"]["files"][0]["path"] == "/mnt/user-data/uploads/notes.txt"
+    run = gateway.next_run()
+    assert run.prompt["additional_kwargs"]["files"][0]["path"] == "/mnt/user-data/uploads/notes.txt"
     assert stored == {"notes.txt": b"three starfish"}
+
+    dot = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+    gateway.on("GET", "/uploads/dot.gif$", lambda _: asyncio.sleep(0, Response(dot)))
+    run.answer("Three.")
+    expect_idle(page)
+    pick(page, ("dot.gif", dot), kind="image/gif")
+    expect(page.locator(".attachments img")).to_have_js_property("naturalWidth", 1)
+    composer(page).press("Enter")
+    gateway.next_run().echo()
+    expect(rows(page, "user").locator("img")).to_have_js_property("naturalWidth", 1)

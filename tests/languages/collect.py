@@ -27,7 +27,7 @@ UNTRANSLATED = {
     "English",
     # Keys
     *("Control+B Meta+B", "Control+, Meta+,"),
-    *("Enter", "Esc", "Mod", "Mod ,", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),
+    *("Enter", "Esc", "Mod", "Mod ,", "Mod /", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),
     # Exchanged with backends and models
     *("Accept", "Cookie", "Error:", "Tool execution requires approval", "You asked: {}\nMy answer: {}"),
     # Answers to requests that no page makes
@@ -36,6 +36,7 @@ UNTRANSLATED = {
 WORDS = re.compile(
     r"""(?![A-Z]\w*-?[A-Z][\w-]*$) [A-Z][a-z]    # a capitalized word, but no ClassName or Header-Name
     | (?!SELECT|SET|WITH) [A-Z]+ [ ] [a-z]        # "A file", "JSON is", but no SQL
+    | \d+ [ ] [a-z]+ [ ] [a-z]+ $                # "1 more step"
     | \W? \{\w*\} \W? [ ] [A-Za-z]+ [ ] [a-z]     # a sentence that starts with a value
     """,
     re.VERBOSE,

@@ -9,6 +9,9 @@ const uploads = new Set();
 
 export const uploadsOf = (thread) => [...uploads].filter(({ target }) => target === (thread || draftOf("").thread));
 
+// Of the images that this page has uploaded, by thread and path. A new chat's files cannot be read back yet.
+const thumbnails = new Map();
+
 const urlOf = (target, name) => `${ROUTE}${target}?${new URLSearchParams({ name })}`;
 /** Which draft belongs to a thread id. The new chat has its id before it has an address. */
 export const homeOf = (target) => (target === draftOf("").thread ? "" : target);
@@ -58,7 +61,11 @@ function start(upload, words) {
       return change({ error: type.startsWith("text/plain") ? request.responseText : `HTTP ${request.status}` });
     }
     uploads.delete(upload);
-    changeDraft(homeOf(target), ({ files = [] }) => ({ files: [...files, JSON.parse(request.responseText)] }));
+    const stored = JSON.parse(request.responseText);
+    const key = target + stored.path;
+    URL.revokeObjectURL(thumbnails.get(key));
+    if (/^image\/(png|jpeg|gif|webp|avif)$/.test(file.type)) thumbnails.set(key, URL.createObjectURL(file));
+    changeDraft(homeOf(target), ({ files = [] }) => ({ files: [...files, stored] }));
     redraw();
   };
   request.open("POST", urlOf(target, file.name) + (homeOf(target) ? "" : "&new"));
@@ -112,9 +119,10 @@ export function Attachments({ thread, words }) {
       </button>
     );
   }
+  const thumbnailOf = ({ path }) => thumbnails.get((thread || draftOf("").thread) + path);
   const chip = (key, file, status, actions) => (
     <li key={key}>
-      <span className="icon i-file" />
+      {thumbnailOf(file) ? <img className="thumbnail" src={thumbnailOf(file)} alt="" /> : <span className="icon i-file" />}
       <div>
         <span title={file.name}>{file.name}</span>
         {status}

@@ -91,12 +91,12 @@ export function Notifier({ source, outcomes, untitled }) {
   const navigate = useNavigate();
   useEveryValue(source, (endings) => endings.forEach(announce));
 
-  function announce({ run, thread, title, status }) {
+  function announce({ run, thread, title, status, excerpt }) {
     const wanted = localStorage.getItem("threadfold:notify") === "on" && globalThis.Notification?.permission === "granted";
     if (!wanted || document.hasFocus()) return;
     try {
       // The tag makes one notification of those from several tabs.
-      const notification = new Notification(title || untitled, { body: outcomes[status], tag: run });
+      const notification = new Notification(title || untitled, { body: excerpt || outcomes[status], tag: run });
       notification.onclick = () => {
         window.focus();
         navigate(`/chat/${thread}`);

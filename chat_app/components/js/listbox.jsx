@@ -30,9 +30,12 @@ function useListbox(options, label, describe, onPick) {
   return { list, onKeyDown, aria, current: options[active], reset: () => setWanted("") };
 }
 
-/** Completes a `/name` that is all that the composer holds. */
+/** Completes a `/name` that is all that the composer holds, and then says which skill the message will use. */
 export function Completion({ commands, skills, label, onOpen }) {
   const [typed, setTyped] = useState(null);
+  const [named, setNamed] = useState();
+  const readName = () => setNamed(document.querySelector("#composer").value.match(/^\/([\w-]+)\s/)?.[1]);
+  const skill = skills.find(({ name }) => name === named);
   const matches = typed === null ? [] : [...commands, ...skills].filter(({ name }) => name.includes(typed));
   matches.sort((a, b) => a.name.indexOf(typed) - b.name.indexOf(typed));
   const pick = ({ name }) => setText(`/${name} `);
@@ -42,9 +45,9 @@ export function Completion({ commands, skills, label, onOpen }) {
     </>
   );
   const box = useListbox(matches, label, describe, pick);
-  const isOpen = typed !== null;
+  const isOpen = typed !== null || Boolean(named);
   useEffect(() => void (isOpen && onOpen()), [isOpen]);
-  useEffect(() => setTyped(null), [useThread()]);
+  useEffect(() => void (setTyped(null), readName()), [useThread()]);
 
   useEffect(() => {
     const field = document.querySelector("#composer");
@@ -57,6 +60,7 @@ export function Completion({ commands, skills, label, onOpen }) {
     on("blur", () => setTyped(null));
     on("input", () => {
       setTyped(field.value.match(/^\/([\w-]*)$/)?.[1].toLowerCase() ?? null);
+      readName();
       box.reset();
     });
     on("keydown", (event) => {
@@ -72,6 +76,7 @@ export function Completion({ commands, skills, label, onOpen }) {
     return () => listening.abort();
   });
 
+  if (skill) return <p className="composer-note skill-note"><span className="skill">/{skill.name}</span> {skill.description}</p>;
   return box.list ? <div className="listbox">{box.list}</div> : null;
 }
 

@@ -2,6 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { isComposing, isMac, nextNumber, run, useCommand } from "./commands.js";
 import { useThread } from "./composer.jsx";
+import { choose } from "./preferences.jsx";
 
 const PAUSE_MS = 120;
 
@@ -121,6 +122,7 @@ export function Combobox({ answered, version, onAsk, className, children }) {
     const { action, name, thread: to, message } = option.dataset;
     root.current.closest("dialog").close();
     if (action === "run") run(name);
+    else if (action === "theme") choose("theme", name);
     else if (action === "press") controlFor(name)?.click();
     else if (action === "page") open(`${import.meta.env.BASE_URL}${name}/${thread}`);
     else if (action === "go") navigate(name);
@@ -151,6 +153,7 @@ const controlFor = (name) => [...document.querySelectorAll(`[data-command="${nam
 
 function fits({ dataset, textContent }, typed, thread) {
   if ((dataset.inThread && !thread) || (dataset.action === "press" && !(typed && controlFor(dataset.name)))) return false;
+  if (dataset.action === "theme" && !typed) return false;
   const label = ` ${textContent.toLowerCase()}`;
   // A Latin word must begin one of the label's. Chinese has no spaces to go by.
   return typed.toLowerCase().split(/\s+/).every((word) => label.includes(/^\w/.test(word) ? ` ${word}` : word));

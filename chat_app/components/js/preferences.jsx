@@ -13,8 +13,13 @@ function setCookie(name, value) {
   document.cookie = `threadfold_${name}=${value}; path=${import.meta.env.BASE_URL}; max-age=${value ? YEAR_SECONDS : 0}; samesite=lax`;
 }
 
+export function choose(name, value) {
+  setCookie(name, value);
+  run(name);
+}
+
 // Safari drops a cookie that a script set after a week, so each visit renews them.
-for (const name of ["theme", "lang"]) if (cookie(name)) setCookie(name, cookie(name));
+for (const name of ["theme", "lang", "usage"]) if (cookie(name)) setCookie(name, cookie(name));
 
 /** A form that a click has opened may lie below the edge. */
 const reveal = ({ target }) => requestAnimationFrame(() => target.closest("[data-open]")?.scrollIntoView({ block: "nearest" }));
@@ -42,9 +47,8 @@ export function Sections({ sections, label, children }) {
 /** A choice that is kept in a cookie, where the pages that the server draws can see it too. */
 export function CookieSelect({ name, reloads, ...attributes }) {
   function onChange({ target }) {
-    setCookie(name, target.value);
+    choose(name, target.value);
     if (reloads) location.reload();
-    else run(name);
   }
   return <select {...attributes} name={name} defaultValue={cookie(name)} onChange={onChange} />;
 }

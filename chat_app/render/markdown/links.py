@@ -27,6 +27,10 @@ def web_host(url: str) -> str | None:
     return match[1].lower() if match else None
 
 
+def site_of(url: str) -> str:
+    return (web_host(url) or "").removeprefix("www.")
+
+
 def file_path(url: str) -> str | None:
     """The path that a target names, unless it is a URL."""
     url = url.removeprefix("sandbox:")
@@ -43,11 +47,10 @@ def anchor(url: str, style: str = "", title: str = "") -> str:
 
 
 def citation(label: str, url: str) -> Source | None:
-    host = web_host(url)
-    if host is None or not label.lower().startswith(CITATION):
+    if web_host(url) is None or not label.lower().startswith(CITATION):
         return None
     title = label[len(CITATION) :].strip()
-    return Source(host.removeprefix("www.") if title.lower() in ("", "source", "来源") else title, url)
+    return Source(site_of(url) if title.lower() in ("", "source", "来源") else title, url)
 
 
 def badge(source: Source) -> str:

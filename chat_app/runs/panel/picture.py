@@ -43,6 +43,7 @@ class Shown:
     can_copy: bool = False
     can_edit: bool = False
     can_load_rest: bool = False
+    loading: bool = False  # the end of a long text is still on its way
     allows_remote: bool = False
 
 
@@ -133,7 +134,9 @@ class Picture:
         else:
             source = f"{self._urls.url(path)}?v={quote(content.version)}"
             shown = replace(shown, body="image" if kind == "svg" else kind, source=source, note="")
-        self.shown = replace(shown, can_load_rest=shown.stored and shown.note == CUT)
+        self.shown = replace(
+            shown, can_load_rest=shown.stored and shown.note == CUT, loading=shown.stored and self._document.is_behind
+        )
 
     def _begin(self, scope: str) -> None:
         if scope != self._scope:

@@ -23,6 +23,7 @@ from chat_app.runs.panel.picture import Picture, Shown
 from chat_app.runs.watch import Watch
 
 FRAME_SECONDS = 1 / 15
+BROWSER_FRAMES = "/.browser-frames/"  # DeerFlow lists a picture of every browser step as a file
 # While a run streams, the panel rests this many times as long as it worked, within a limit.
 REST_FACTOR, MAX_REST_SECONDS = 4, 0.5
 
@@ -94,7 +95,7 @@ class PanelView:
     def _follow_thread(self) -> None:
         watch, choice = self.watch, self.choice
         # Only state that was just read may shorten the list, and an empty one never clears it.
-        listed = watch.values.artifacts
+        listed = tuple(path for path in watch.values.artifacts if BROWSER_FRAMES not in path)
         kept = () if listed and watch.refreshes != self._refreshes else choice.files
         self._refreshes = watch.refreshes
         if (files := tuple(dict.fromkeys(kept + listed))) != choice.files:

@@ -29,53 +29,55 @@ async def show_sign_in(request: Request) -> Response:
 
 
 async def sign_in(request: Request) -> Response:
-    services, address, email = get_services(), address_of(request), ""
+    services, address, email, keep = get_services(), address_of(request), "", "on"
     try:
-        email, password = await _fields(request, "email", "password")
+        email, password, keep = await _fields(request, "email", "password", "keep")
         async with attempt(services.database, address, email):
             credentials = await services.sign_in.accounts.sign_in(email, password, address)
     except Refused as refusal:
         logger.info("Refused a sign-in from %s: %s", address, refusal.code)
-        return await sign_in_page(request, STATUS.get(refusal.code, 400), error=refusal.code, email=email)
-    return await admit_account(request, credentials, destination_of(request))
+        return await sign_in_page(request, STATUS.get(refusal.code, 400), error=refusal.code, email=email, keep=keep)
+    return await admit_account(request, credentials, destination_of(request), keep == "on")
 
 
 async def register(request: Request) -> Response:
-    services, email, error = get_services(), "", ""
+    services, email, error, keep = get_services(), "", "", "on"
     setup = await services.sign_in.accounts.setup()
     if not setup.needs_setup and not setup.registration_enabled:
         return await sign_in_page(request, 403, error="registration_disabled")
     if request.method == "POST":
         try:
-            email, password, repeat = await _fields(request, "email", "password", "repeat")
+            email, password, repeat, keep = await _fields(request, "email", "password", "repeat", "keep")
             _check_same(password, repeat)
             async with attempt(services.database, address_of(request), email):
                 credentials = await services.sign_in.accounts.create(email, password, setup.needs_setup)
-            return await admit_account(request, credentials, destination_of(request))
+            return await admit_account(request, credentials, destination_of(request), keep == "on")
         except Refused as refusal:
             error = refusal.code
     kind = "setup" if setup.needs_setup else "register"
-    return page(request, kind, _status(error), action="/auth/register", error=error, email=email)
+    return page(request, kind, _status(error), action="/auth/register", error=error, email=email, keep=keep)
 
 
 async def change_password(request: Request) -> Response:
-    services, login, error = get_services(), await login_of(request), ""
+    services, login, error, keep = get_services(), await login_of(request), "", "on"
     if not login or not login.credentials or not login.has_password:
         return to_sign_in(request)
     if request.method == "POST":
         try:
-            current, password, repeat = await _fields(request, "current", "password", "repeat")
+            current, password, repeat, keep = await _fields(request, "current", "password", "repeat", "keep")
             _check_same(password, repeat)
             async with attempt(services.database, address_of(request), login.name):
                 credentials = await services.sign_in.accounts.change_password(login.credentials, current, password)
             await services.sign_in.logins.end_all(login.user.id)
-            return await admit_account(request, credentials, destination_of(request))
+            return await admit_account(request, credentials, destination_of(request), keep == "on")
         except SignedOut:
             await services.sign_in.logins.end(request.cookies[LOGIN_COOKIE])
             return to_sign_in(request)
         except Refused as refusal:
             error = "wrong_password" if refusal.code == "invalid_credentials" else refusal.code
-    return page(request, "password_change", _status(error), action="/auth/password", error=error, email=login.name)
+    return page(
+        request, "password_change", _status(error), action="/auth/password", error=error, email=login.name, keep=keep
+    )
 
 
 async def sign_out(request: Request) -> Response:
@@ -105,7 +107,7 @@ async def _fields(request: Request, *names: str) -> list[str]:
         body += chunk
         if len(body) > MAX_FORM_BYTES:
             raise Refused("too_large")
-    form = dict(parse_qsl(body.decode(errors="replace")))
+    form = {"keep": "off"} | dict(parse_qsl(body.decode(errors="replace")))  # a box that is not ticked is not sent
     form["email"] = form.get("email", "").strip()
     if not all(form.get(name) for name in names):
         raise Refused("incomplete")

@@ -49,20 +49,28 @@ async def sign_in_page(request: Request, status: int = 200, **parts: Any) -> Res
     return page(request, "sign_in", status, action="/auth/sign-in", **offers, **parts)
 
 
-async def admit_account(request: Request, credentials: Credentials, destination: str) -> Response:
+async def admit_account(request: Request, credentials: Credentials, destination: str, keep: bool = True) -> Response:
     account = await get_services().sign_in.accounts.account(credentials)
     destination = with_next("/auth/password", destination) if account.needs_setup else destination
-    return await admit(request, account.id, account.email, destination, credentials)
+    return await admit(request, account.id, account.email, destination, credentials, keep)
 
 
 async def admit(
-    request: Request, user_id: str, name: str, destination: str, credentials: Credentials | None = None
+    request: Request,
+    user_id: str,
+    name: str,
+    destination: str,
+    credentials: Credentials | None = None,
+    keep: bool = True,
 ) -> Response:
+    """Without `keep`, the browser forgets the login when it closes."""
     logins = get_services().sign_in.logins
     if earlier := request.cookies.get(LOGIN_COOKIE):
         await logins.end(earlier)
     response = redirect(destination)
-    set_cookie(response, LOGIN_COOKIE, await logins.begin(user_id, name, credentials), logins.lifetime)
+    set_cookie(
+        response, LOGIN_COOKIE, await logins.begin(user_id, name, credentials), logins.lifetime if keep else None
+    )
     set_cookie(response, USER_COOKIE, user_tag(user_id), logins.lifetime)
     logger.info("User %s signed in from %s", user_id, address_of(request))
     return response

@@ -13,6 +13,7 @@ WORDS = {
     "new_password": "New password",
     "repeat_password": "Repeat the password",
     "password_hint": "At least 8 characters.",
+    "keep": "Keep me signed in",
     "continue_with": "Continue with {name}",
     "continue_with_sso": "Continue with single sign-on",
     "have_account": "Sign in with an existing account",
