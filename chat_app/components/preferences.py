@@ -16,10 +16,10 @@ from chat_app.state.account import Account
 # It runs before the first paint. A choice made in another tab arrives with the focus.
 APPLY_THEME = """
 for (const name of ["theme", "usage"]) {
-const chosen = () => document.cookie.match(`threadfold_${name}=([a-z]+)`)?.[1] ?? "";
-const apply = () => document.documentElement.dataset[name] = chosen();
-apply();
-for (const event of ["focus", `threadfold:${name}`]) addEventListener(event, apply);
+  const chosen = () => document.cookie.match(`threadfold_${name}=([a-z]+)`)?.[1] ?? "";
+  const apply = () => document.documentElement.dataset[name] = chosen();
+  apply();
+  for (const event of ["focus", `threadfold:${name}`]) addEventListener(event, apply);
 }"""
 
 

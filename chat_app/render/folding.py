@@ -1,6 +1,6 @@
 """A long stretch of steps shows only its last ones, under a line that opens the rest. The agent's words always show."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import groupby
 
 from chat_app.render.rows import ReasoningRow, Row, Step, StepRow
@@ -10,7 +10,21 @@ LAST_SHOWN, LEAST_FOLDED = 2, 3
 _IN_A_STRETCH = frozenset({"step", "reasoning", "text"})
 
 
-def folded(rows: Sequence[Row], opened: Collection[str]) -> Iterator[Row]:
+class Folding:
+    """Rows after the last step are never folded, so a chunk of text reuses the last result."""
+
+    def __init__(self) -> None:
+        self._given: tuple[list[Row], Collection[str]] = ([], ())
+        self._folded: list[Row] = []
+
+    def of(self, rows: list[Row], opened: Collection[str]) -> list[Row]:
+        end = next((index for index in range(len(rows), 0, -1) if isinstance(rows[index - 1], StepRow)), 0)
+        if (given := (rows[:end], opened)) != self._given:
+            self._given, self._folded = given, list(_by_stretch(*given))
+        return self._folded + rows[end:]
+
+
+def _by_stretch(rows: list[Row], opened: Collection[str]) -> Iterator[Row]:
     for is_stretch, group in groupby(rows, lambda row: row.view in _IN_A_STRETCH):
         part = list(group)
         yield from _fold(part, opened) if is_stretch else part

@@ -10,7 +10,7 @@ from chat_app.render.approvals import approval_rows
 from chat_app.render.cards import RESULT, question_row, subtask_row
 from chat_app.render.endings import ending_rows
 from chat_app.render.files import FileUrls
-from chat_app.render.folding import folded
+from chat_app.render.folding import Folding
 from chat_app.render.pictures import picture_rows
 from chat_app.render.prose import Prose
 from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
@@ -44,6 +44,7 @@ class TurnRows:
         self.setting = Setting(False, None)
         self.prose: dict[str, Prose] = {}
         self._look = look
+        self._folding = Folding()
         self._by_message: dict[str, tuple[Prompt | Reply, list[Row]]] = {}
 
     def update(self, turn: Turn, setting: Setting) -> list[Row]:
@@ -65,7 +66,7 @@ class TurnRows:
                 cached = self._by_message[key] = (message, made)
             rows += cached[1]
         self.rows = [
-            *(folded(rows, setting.opened) if setting.folds else rows),
+            *(self._folding.of(rows, setting.opened) if setting.folds else rows),
             *self._orphans(),
             *approval_rows(turn, setting.next_prompt, setting.last, self._look.show_details, self._look.urls),
             *ending_rows(turn, setting.last),

@@ -174,7 +174,7 @@ def test_on_a_phone_the_panel_is_a_drawer_that_waits_to_be_asked(new_page, serve
     assert page.get_by_text(label).evaluate("label => label.scrollWidth <= label.clientWidth")
     expect(button(page, "Files")).to_be_visible()
     page.evaluate("new Promise((done) => setTimeout(done, 200))")  # behind the panel's timer in the page's queue
-    present = call("present_files", filepaths=[folder.put("a.md", "One")])
+    present = call("present_files", filepaths=[folder.put("a.md", "| One |\n|---|")])
     run.say("", present)
     run.commit(result(present, "Presented"))
     run.finish()
@@ -183,9 +183,12 @@ def test_on_a_phone_the_panel_is_a_drawer_that_waits_to_be_asked(new_page, serve
 
     card = button(rows(page, "files"), "a.md")
     card.click()
-    expect(body(page)).to_have_text("One")
+    expect(body(page).locator("th")).to_have_text("One")
     expect(panel(page)).to_be_focused()
     assert panel(page).bounding_box()["width"] == 390
+    button(page, "Show the table full screen").click()
+    button(page.get_by_role("dialog", name="Table"), "Close").click()
+    expect(button(page, "Show the table full screen")).to_be_focused()
     page.keyboard.press("Escape")
     expect(card).to_be_focused()
 

@@ -56,7 +56,7 @@ def test_a_slow_backfill_never_undoes_a_newer_live_step(page, server, gateway):
     expect(page.locator(".subtask-text")).to_have_text(
         ["Survey the north shore", "Reading the notes", "Counting crabs"]
     )
-    expect(card(page, "north").locator(".facts")).to_contain_text("deep500 tokens")
+    expect(card(page, "north").locator(".facts")).to_contain_text("Deep500 tokens")
 
     progress(run, north, message=message("ai", "12 crabs"), message_index=3)
     progress(run, north, "task_completed", result="12 crabs")

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "react";
+import { createPortal } from "react-dom";
 import { Markup } from "./markup.jsx";
 
 /** A table over the whole window. */
@@ -8,7 +9,8 @@ export default function TableDialog({ html, cut, words, onClose }) {
     dialog.current.showModal();
     dialog.current.lastChild.focus();
   }, []);
-  return (
+  // Outside the chat, which is inert behind the file drawer.
+  return createPortal(
     <dialog ref={dialog} className="enlarged" aria-label={words.title} onClose={onClose}>
       <header>
         <h2>{words.title}</h2>
@@ -20,6 +22,7 @@ export default function TableDialog({ html, cut, words, onClose }) {
       <div tabIndex={0}>
         <Markup blocks={[html]} />
       </div>
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
