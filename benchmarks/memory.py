@@ -1,4 +1,4 @@
-"""The server's memory: what an idle tab holds, and whether a thousand runs leave anything behind."""
+"""The server's memory: what an idle tab holds, and whether two thousand runs leave anything behind."""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -10,7 +10,7 @@ from tests.support.conversation import Run
 from tests.support.gateway import Gateway
 from tests.support.servers import Threadfold
 
-IDLE_TABS, IDLE_SECONDS, RUNS, AT_ONCE = 100, 16, 1000, 10
+IDLE_TABS, IDLE_SECONDS, RUNS, AT_ONCE = 100, 16, 2000, 10
 
 
 async def answer(run: Run) -> None:
@@ -32,7 +32,7 @@ async def runs(gateway: Gateway, server: Threadfold) -> None:
     gateway.on_run = answer
     for done in range(AT_ONCE, RUNS + 1, AT_ONCE):
         await asyncio.gather(*(one_run(gateway, server) for _ in range(AT_ONCE)))
-        if done % 250 == 0 or done == 100:
+        if done % 250 == 0:
             print_row([f"After {done:,} runs, each in a new tab", f"{memory_mb(server):.0f} MB"])
 
 

@@ -28,7 +28,8 @@ def reflex_config(*plugins: Plugin, base_path: str = "") -> rx.Config:
         cors_allowed_origins=(),
         state_manager_mode=rx.constants.StateManagerMode.MEMORY,
         # Also the memory manager's expiry, in seconds. An open tab keeps its state alive, so this frees closed ones.
-        redis_token_expiration=60,
+        # It is longer than a socket can go without a ping, so a tab that loses its state also connects anew.
+        redis_token_expiration=20,
         telemetry_enabled=False,
         show_built_with_reflex=False,
         frontend_compression_formats=[],

@@ -39,6 +39,8 @@ def set_up_logging(settings: Settings) -> None:
     # These add a handler of their own unless they have a level.
     for name in ("socketio.server", "engineio.server"):
         logging.getLogger(name).setLevel(logging.ERROR)
+    # Reflex warns whenever a tab closes with an update on its way.
+    logging.getLogger("reflex.app").addFilter(lambda record: record.funcName != "emit_update")
 
 
 def _places(error: BaseException) -> str:

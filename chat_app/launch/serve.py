@@ -133,7 +133,8 @@ def _load_app() -> ASGIApp:
         asgi_app = app()
     gc.freeze()
     # Streaming makes many short-lived objects, and at the default threshold it keeps the collector busy.
-    gc.set_threshold(20_000)
+    # That makes full collections rare, and only those free a closed tab, so they get a larger share.
+    gc.set_threshold(20_000, 1, 1)
     gc.enable()
     return asgi_app
 
