@@ -1,11 +1,19 @@
 """Links the JavaScript in this folder into the build. All of it, since the files import one another."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import reflex as rx
 from reflex_base.constants.state import FIELD_MARKER
 
-_PATHS = {file.name: rx.asset(file.name, shared=True).importable_path for file in Path(__file__).parent.glob("*.js*")}
+
+def _link() -> dict[str, str]:
+    return {file.name: rx.asset(file.name, shared=True).importable_path for file in Path(__file__).parent.glob("*.js*")}
+
+
+# `rx.asset` inspects the whole stack, which under nested imports adds up to a fifth of the command's start.
+with ThreadPoolExecutor() as _with_a_short_stack:
+    _PATHS = _with_a_short_stack.submit(_link).result()
 
 
 def module(file: str) -> str:
