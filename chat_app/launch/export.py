@@ -29,6 +29,7 @@ def export() -> None:
     prerequisites.get_compiled_app(prerender_routes=False)
     build.set_env_json()
     _format_package_list()
+    _refuse_style_props()
     inputs = _digest_inputs()
     if not (STAMP.exists() and STAMP.read_text() == inputs):
         build.build()
@@ -40,6 +41,12 @@ def _format_package_list() -> None:
     """Reflex and bun lay this file out differently, which would show as a change after a build."""
     file = LOCK / "package.json"
     file.write_text(json.dumps(json.loads(file.read_bytes()), indent=2, sort_keys=True) + "\n", encoding="utf-8")
+
+
+def _refuse_style_props() -> None:
+    for file in files_under(WORK / "app", WORK / "app_components"):
+        if re.search(r"[{,]css:", file.read_text(encoding="utf-8")):
+            raise RuntimeError(f"A style prop in {file.stem} would do nothing. Use a class and a sheet in assets/.")
 
 
 def _digest_inputs() -> str:
@@ -55,7 +62,7 @@ def _preload_routes() -> None:
     # Libraries bring files of the same name.
     manifest = next(file for file in CLIENT.glob("assets/manifest-*.js") if file.name in html).read_text("utf-8")
     modules = dict.fromkeys(re.findall(rf'{BASE_PLACEHOLDER}/assets/[^"`]+\.js', manifest))
-    links = "".join(f'<link rel="modulepreload" href="{module}"/>' for module in modules if module not in html)
+    links = "".join(f'<link rel="modulepreload" href="{module}"/>' for module in modules if module not in html and "/_404_" not in module)
     page.write_text(html.replace("</head>", f"{links}</head>", 1), encoding="utf-8")
 
 

@@ -36,6 +36,7 @@ class Bundling(Plugin):
     def pre_compile(self, **context: Any) -> None:
         context["add_modify_task"](CLIENT_RUNTIME, lambda _: _connect_to_own_origin())
         context["add_modify_task"](VITE_CONFIG, _group_initial_modules)
+        context["add_modify_task"](VITE_CONFIG, _leave_out_emotion)
 
 
 class Development(Plugin):
@@ -72,6 +73,12 @@ def _connect_to_own_origin() -> str:
 
 def _group_initial_modules(vite_config: str) -> str:
     return _insert_after(vite_config, "groups: [\n", INITIAL_CHUNKS)
+
+
+def _leave_out_emotion(vite_config: str) -> str:
+    stand_in = "./public/external/chat_app/components/js/elements.js"
+    alias = f'{{ find: "@emotion/react", replacement: fileURLToPath(new URL("{stand_in}", import.meta.url)) }},\n'
+    return _insert_after(vite_config, "alias: [\n", alias)
 
 
 def _proxy_to_backend(vite_config: str) -> str:
