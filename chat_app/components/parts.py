@@ -21,7 +21,7 @@ STATUS_WORDS = {
 
 
 def icon(name: str | rx.Var[str]) -> rx.Component:
-    """Icons are masks in assets/icons.css."""
+    """`name` is an `.i-` class in icons.py."""
     return rx.el.span(class_name=f"icon i-{name}", aria_hidden="true")
 
 

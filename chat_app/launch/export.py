@@ -62,7 +62,8 @@ def _preload_routes() -> None:
     # Libraries bring files of the same name.
     manifest = next(file for file in CLIENT.glob("assets/manifest-*.js") if file.name in html).read_text("utf-8")
     modules = dict.fromkeys(re.findall(rf'{BASE_PLACEHOLDER}/assets/[^"`]+\.js', manifest))
-    links = "".join(f'<link rel="modulepreload" href="{module}"/>' for module in modules if module not in html and "/_404_" not in module)
+    wanted = (module for module in modules if module not in html and "/_404_" not in module)
+    links = "".join(f'<link rel="modulepreload" href="{module}"/>' for module in wanted)
     page.write_text(html.replace("</head>", f"{links}</head>", 1), encoding="utf-8")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import reflex as rx
 from reflex.plugins import Plugin
 
+from chat_app.components.icons import icon_sheet
 from chat_app.launch.builtin import start_builtin_backend
 from chat_app.launch.javascript import find_javascript_tools
 from chat_app.launch.serve import prepare_data_dir
@@ -15,6 +16,7 @@ from chat_app.web.language import CATALOGUE_PATH, with_catalogue
 
 CLIENT_RUNTIME = "utils/state.js"
 VITE_CONFIG = "vite.config.js"
+ICON_SHEET = "icon-shapes.css"
 DOCUMENT = "app/_document.js"
 # Reflex's client uses eval, which stops names from being shortened in its whole chunk, so it gets its own.
 # The entry is in none: it starts the app, so it must run after the page's own script.
@@ -37,6 +39,14 @@ class Bundling(Plugin):
         context["add_modify_task"](CLIENT_RUNTIME, lambda _: _connect_to_own_origin())
         context["add_modify_task"](VITE_CONFIG, _group_initial_modules)
         context["add_modify_task"](VITE_CONFIG, _leave_out_emotion)
+
+
+class Icons(Plugin):
+    def get_stylesheet_paths(self, **context: Any) -> list[str]:
+        return [f"./{ICON_SHEET}"]
+
+    def get_static_assets(self, **context: Any) -> list[tuple[Path, str]]:
+        return [(Path("styles", ICON_SHEET), icon_sheet())]
 
 
 class Development(Plugin):
