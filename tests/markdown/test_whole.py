@@ -21,13 +21,15 @@ def saved(*rows):
         ("one<br>two", "one\ntwo"),
         (r"$x^2$ for $4", "$x^2$ for $4"),
         ("snake_case 2*3", "snake_case 2*3"),
+        ("-1,200.5", "-1,200.5"),
+        ("+3%", "+3%"),
     ],
 )
 def test_a_csv_cell_holds_the_words_that_are_shown(cell, text):
     assert saved(f"| {cell} | 1 |") == [[text, "1"]]
 
 
-@pytest.mark.parametrize("cell", ["=1+1", "+1", "-2", "@SUM(A1)", "**=A1**", "`=A1`", "&#61;A1", "&#9;=A1", "<br>=A1"])
+@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@A1", "**=A1**", "`=A1`", "&#61;A1", "&#9;=A1", "<br>=A1"])
 def test_no_csv_cell_starts_a_formula(cell):
     assert saved(f"| {cell} | a=b |")[0][0].startswith("'")
     assert saved(f"| {cell} | a=b |")[0][1] == "a=b"

@@ -12,7 +12,8 @@ from .links import ResolveFile
 from .table import alignments, split_row
 
 MOST_SHOWN_CELLS = 20_000
-_FORMULA = re.compile(r"\s*[-=+@－＝＋＠]")
+# A signed number is left as one.
+_FORMULA = re.compile(r"(?![-+][$€£¥]?[0-9][0-9.,]*%?\Z)\s*[-=+@－＝＋＠]")
 _PLAIN_PATTERN = re.compile(r"\*\.(\w+)")
 # Where Pygments has no extension, or lists a rare one first.
 _EXTENSIONS = {
