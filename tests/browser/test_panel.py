@@ -193,6 +193,19 @@ def test_on_a_phone_the_panel_is_a_drawer_that_waits_to_be_asked(new_page, serve
     expect(card).to_be_focused()
 
 
+def test_the_chat_stays_at_its_end_when_the_drawer_becomes_a_panel(new_page, server, gateway, folder):
+    page, thread = new_page(viewport={"width": 390, "height": 844}), gateway.new_thread(turns=30)
+    thread.add_turn("And the rest?", "The ebb runs until noon. " * 200 + "\n\nThat is all.")
+    thread.state["artifacts"] = [f"{OUTPUTS}/notes.md"]
+    open_chat(page, server.url, thread)
+    button(page, "Files").click()
+    expect(panel(page)).to_be_visible()
+    for width in (1200, 1600, 1000):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate("async () => { for (let n = 0; n < 10; n++) await new Promise(requestAnimationFrame) }")
+        expect(page.get_by_text("That is all.")).to_be_in_viewport()
+
+
 def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folder):
     odd, latin = "潮 #1? 100%41.csv", "café".encode("cp1252")
     files = {
