@@ -8,7 +8,7 @@ from chat_app.components.browser import Elapsed
 from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.files import edits_card
 from chat_app.components.inspector import inspect_button
-from chat_app.components.parts import icon, icon_button, supported, when
+from chat_app.components.parts import icon, icon_button, spent_tokens, supported, when
 from chat_app.components.text import quantity, t
 from chat_app.render.rows import Edits, FooterRow, NoticeRow
 from chat_app.state.turns import Turns
@@ -39,6 +39,7 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
         when(row.started_at, Moment.create(at=row.started_at)),
         when(row.duration, rx.el.span(quantity(row.duration))),
         when(row.tokens, rx.el.span(t("{count} tokens", count=quantity(row.tokens)), class_name="tokens")),
+        spent_tokens(row.spent),
         class_name="facts",
     )
     is_going = (row.status == "running") | (row.status == "stopping")

@@ -4,7 +4,8 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.components.text import t
+from chat_app.components.text import quantity, t
+from chat_app.render.rows import Spent
 from chat_app.state.options import Options
 
 TRANSCRIPT = "transcript"  # the name of the browser's store of rows
@@ -45,6 +46,13 @@ def word_for(value: rx.Var[str], words: dict[str, str]) -> rx.Var[str]:
 def status_mark(status: rx.Var[str]) -> rx.Component:
     word = word_for(status, STATUS_WORDS)
     return rx.el.span(class_name=f"icon status s-{status}", role="img", aria_label=word, title=word)
+
+
+def spent_tokens(spent: rx.Var[Spent | None]) -> rx.Component:
+    """Shown by the most detailed choice of token use."""
+    counts = spent.to(Spent)
+    words = t("{input} in, {output} out", input=quantity(counts.input), output=quantity(counts.output))
+    return when(spent, rx.el.span(words, class_name="spent"))
 
 
 def outside_link(*children: Any, href: rx.Var[str], **props: Any) -> rx.Component:

@@ -80,12 +80,13 @@ def settings_body() -> rx.Component:
 
 def _general() -> rx.Component:
     themes = {"": t("System"), "light": t("Light"), "dark": t("Dark")}
+    usages = {"steps": t("For each step"), "": t("For each turn"), "total": t("Only the total"), "off": t("Hidden")}
     # Each language is named in itself, for someone who cannot read the present one.
     languages = {"": t("Same as the browser"), "en": "English", "zh-CN": "简体中文"}
     return rx.el.div(
         _choice(t("Theme"), "theme", themes),
         _choice(t("Language"), "lang", languages, reloads=True),
-        _choice(t("Token use"), "usage", {"": t("For each turn"), "total": t("Only the total"), "off": t("Hidden")}),
+        _choice(t("Token use"), "usage", usages),
         _notifications(),
         when(Account.name, rx.el.h3(t("Account"), class_name="caption"), account_settings()),
     )

@@ -4,7 +4,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.panel import preview_button
-from chat_app.components.parts import icon, outside_link, status_mark, when
+from chat_app.components.parts import icon, outside_link, spent_tokens, status_mark, when
 from chat_app.components.text import t
 from chat_app.render.rows import Detail, FileLink, Link, Step, StepRow
 from chat_app.state.live import Live
@@ -25,6 +25,7 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
             on_click=Live.toggle(step.key),
         ),
         when(step.file, preview_button(step)),
+        spent_tokens(step.spent),
         when(step.error & ~step.open, rx.el.p(t(step.error), class_name="step-error")),
         when(
             step.links.length() > 0,

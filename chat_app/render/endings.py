@@ -59,6 +59,7 @@ def _footer(key: str, turn: Turn, last: bool) -> FooterRow:
         started_at=turn.started_at or (turn.prompt.at if turn.prompt else 0),
         duration=units.duration(turn.seconds),
         tokens=units.count(turn.usage.total) if turn.usage.total else "",
+        spent=units.spent(turn.usage),
         has_answer=turn.final_answer() is not None,
         logged=turn.seq > 0,
         edits=None if turn.active else told_by_calls(turn),

@@ -60,6 +60,14 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Spent:
+    """Tokens."""
+
+    input: str
+    output: str
+
+
+@dataclass(frozen=True)
 class Step:
     key: str
     status: str
@@ -73,6 +81,7 @@ class Step:
     open: bool
     details: tuple[Detail, ...]
     screenshot: FileLink | None = None
+    spent: Spent | None = None  # on the model call that asked for this step and those beside it
 
 
 @dataclass(frozen=True)
@@ -170,6 +179,7 @@ class FooterRow(Row):
     started_at: float
     duration: str
     tokens: str
+    spent: Spent | None
     has_answer: bool
     logged: bool
     edits: Edits | None  # as far as its calls tell; None if it cannot have changed a file

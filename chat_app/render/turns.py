@@ -129,6 +129,8 @@ class TurnRows:
         step = step_of(key, call, call_status(self.turn, reply, call), opened, look.show_details)
         if call.result and call.result.screenshot and look.show_details:
             step = replace(step, screenshot=look.urls.link(call.result.screenshot))
+        if call is reply.calls[0]:
+            step = replace(step, spent=units.spent(reply.usage))
         return [StepRow(f"s{key}", "step", "steps", step)]
 
     def _orphans(self) -> list[Row]:

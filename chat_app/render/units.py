@@ -1,5 +1,12 @@
 """Quantities as people read them."""
 
+from chat_app.fold.messages import Usage
+from chat_app.render.rows import Spent
+
+
+def spent(usage: Usage) -> Spent | None:
+    return Spent(count(usage.input), count(usage.output)) if usage.total else None
+
 
 def count(number: int) -> str:
     if number >= 999_950:

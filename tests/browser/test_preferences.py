@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, open_chat
+from tests.support.conversation import call, message, new_id, result
 from tests.support.preferences import SERVER_SECRET, Preferences, open_settings
 
 LIGHT, DARK = "rgb(253, 253, 252)", "rgb(24, 25, 27)"
@@ -13,6 +14,21 @@ window.Notification = class {
   static requestPermission = async () => (Notification.permission = window.answer);
   constructor(title, { body }) { shown.push(body); }
 }"""
+
+
+def test_token_use_can_be_shown_for_each_step(page, server, gateway):
+    thread, run_id, calls = gateway.new_thread(), new_id(), [call("ls", path="/a"), call("ls", path="/b")]
+    asking = message("ai", "", tool_calls=calls, usage_metadata={"input_tokens": 120, "output_tokens": 30})
+    answer = message("ai", "Both are empty", usage_metadata={"input_tokens": 200, "output_tokens": 5})
+    for each in (message("human", "Look"), asking, *(result(each, "") for each in calls), answer):
+        thread.store(each, run_id)
+    open_chat(page, server.url, thread)
+    expect(page.locator(".turn-footer").get_by_text("355 tokens")).to_be_visible()
+    expect(page.locator(".spent:visible")).to_have_count(0)
+
+    button(page, "Settings").click()
+    page.get_by_role("dialog").get_by_label("Token use").select_option("For each step")
+    expect(page.locator(".spent:visible")).to_have_text(["120 in, 30 out", "320 in, 35 out"])
 
 
 def test_theme_language_and_notifications_are_kept_by_the_browser(page, server, gateway):
