@@ -193,17 +193,20 @@ def test_on_a_phone_the_panel_is_a_drawer_that_waits_to_be_asked(new_page, serve
     expect(card).to_be_focused()
 
 
-def test_the_chat_stays_at_its_end_when_the_drawer_becomes_a_panel(new_page, server, gateway, folder):
-    page, thread = new_page(viewport={"width": 390, "height": 844}), gateway.new_thread(turns=30)
-    thread.add_turn("And the rest?", "The ebb runs until noon. " * 200 + "\n\nThat is all.")
+def test_the_chat_keeps_its_place_when_the_drawer_becomes_a_panel(new_page, server, gateway, folder):
+    page, thread = new_page(viewport={"width": 390, "height": 800}), gateway.new_thread()
+    thread.add_turn("And the rest?", "".join(f"Tide {number} is low.\n\n" for number in range(100)))
     thread.state["artifacts"] = [f"{OUTPUTS}/notes.md"]
     open_chat(page, server.url, thread)
+    expect(page.get_by_text("Tide 99 ")).to_be_in_viewport()
+    page.locator(".transcript .scroller").evaluate("list => list.scrollBy(0, -400)")
+    expect(page.get_by_text("Tide 80 ")).to_be_in_viewport()
     button(page, "Files").click()
     expect(panel(page)).to_be_visible()
-    for width in (1200, 1600, 1000):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.evaluate("async () => { for (let n = 0; n < 10; n++) await new Promise(requestAnimationFrame) }")
-        expect(page.get_by_text("That is all.")).to_be_in_viewport()
+
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.evaluate("async () => { for (let n = 0; n < 10; n++) await new Promise(requestAnimationFrame) }")
+    expect(page.get_by_text("Tide 80 ")).to_be_in_viewport()
 
 
 def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folder):
