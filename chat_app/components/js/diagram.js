@@ -48,7 +48,7 @@ function present(element, picture, words) {
   const figure = document.createElement(picture ? "figure" : "p");
   if (picture) {
     const image = Object.assign(new Image(), picture, { alt: `${words.diagram}: ${sourceOf(element)}` });
-    image.style.minWidth = `${Math.round(picture.width * 0.6)}px`;
+    image.style.minWidth = `${Math.round(picture.width * 0.75)}px`;
     figure.tabIndex = 0;
     figure.append(image);
   } else {
