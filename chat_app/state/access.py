@@ -77,7 +77,24 @@ def handler(function: Handler, supersedes: bool = False, waits: bool = False) ->
 
 def page_task(function: Handler) -> Any:
     """A handler for `on_load` that runs for as long as the page is shown. Leaving or reconnecting cancels it."""
-    return handler(function, supersedes=True, waits=True)
+
+    @functools.wraps(function)
+    async def keeping_state(self: rx.State) -> None:
+        keeping = asyncio.create_task(_keep_state(self))
+        try:
+            await function(self)
+        finally:
+            keeping.cancel()
+
+    return handler(keeping_state, supersedes=True, waits=True)
+
+
+async def _keep_state(state: rx.State) -> None:
+    """Reflex drops a state that nobody has touched for a while, even if its tab is only idle."""
+    while True:
+        await asyncio.sleep(rx.config.get_config().redis_token_expiration / 4)
+        async with state:
+            pass
 
 
 async def _wait_for_login(state: rx.State) -> None:

@@ -92,15 +92,6 @@ async def viewer_of(state: rx.State) -> Viewer:
     return viewer
 
 
-@companion
-async def _keep_state(state: rx.State, _: Viewer) -> None:
-    """Reflex drops a state that nobody has touched for a while, even if its tab is only idle."""
-    while True:
-        await asyncio.sleep(rx.config.get_config().redis_token_expiration / 4)
-        async with state:
-            pass
-
-
 async def _accompany(task: Companion, live: Live, viewer: Viewer) -> None:
     try:
         await task(live, viewer)

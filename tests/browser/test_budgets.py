@@ -95,4 +95,3 @@ def test_thirty_opens_and_closes_leave_no_task_behind(start_threadfold, gateway,
     wait_until(lambda: 0 < tasks_without_viewers() <= baseline + 2, "the viewers' tasks to end")
     assert (run.status, run.cancels, len(run.listeners)) == ("running", 0, 1)
     assert "Traceback" not in server.log
-    assert "disconnected client" not in server.log

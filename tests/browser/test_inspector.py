@@ -83,11 +83,13 @@ def test_the_replay_command_opens_a_cut_off_file_with_no_backend(page, start_thr
     lines = EXPORTED.read_bytes().splitlines()
     expected = json.loads(lines[0])["events"]
     (tmp_path / "cut.jsonl").write_bytes(b"\r\n".join(lines)[:-10])
-    server = start_threadfold(args=["replay", str(tmp_path / "cut.jsonl")], env={"THREADFOLD_MODEL": "not:used"})
+    env = {"THREADFOLD_MODEL": "not:used", "REFLEX_REDIS_TOKEN_EXPIRATION": "2"}
+    server = start_threadfold(args=["replay", str(tmp_path / "cut.jsonl")], env=env)
     page.goto(server.url)
     dialog = page.get_by_role("dialog", name="Run inspector")
     expect(dialog).to_contain_text(f"This file is cut off. It plays up to event {expected - 1} of {expected}.")
     page.keyboard.press("Escape")
+    page.wait_for_timeout(3000)  # idle for longer than a closed tab's state is kept
     dialog.locator(".subtask-head").first.click()
     expect(dialog.locator(".subtask-body")).to_contain_text("Result")
     dialog.get_by_role("slider").press("Home")
