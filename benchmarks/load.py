@@ -56,7 +56,7 @@ async def watch(tab: Tab, stream: Stream, number: int, count: int) -> None:
 
 async def open_a_big_thread(server: Threadfold, thread_id: str) -> None:
     await asyncio.sleep(SECONDS / 2)
-    async with open_tab(server.url, thread_id):
+    async with open_tab(server, thread_id):
         pass
 
 
@@ -75,12 +75,10 @@ async def measure(gateway: Gateway, server: Threadfold, count: int, disturbed: b
     big = texts.filled_thread(gateway, 5000 if disturbed else 4)
     big.add_turn("And in full?", texts.text("prose", 200_000))
     async with AsyncExitStack() as stack:
-        tabs = [
-            await stack.enter_async_context(open_tab(server.url, texts.filled_thread(gateway, 8).id)) for _ in streams
-        ]
+        tabs = [await stack.enter_async_context(open_tab(server, texts.filled_thread(gateway, 8).id)) for _ in streams]
         others = []
         if disturbed:
-            (await stack.enter_async_context(open_tab(server.url, tabs[0].thread_id))).confirms = False
+            (await stack.enter_async_context(open_tab(server, tabs[0].thread_id))).confirms = False
             others = [open_a_big_thread(server, big.id)]
         watching = [
             watch(tab, stream, number, count) for number, (tab, stream) in enumerate(zip(tabs, streams, strict=True))

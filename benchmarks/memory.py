@@ -22,7 +22,7 @@ async def answer(run: Run) -> None:
 
 async def one_run(gateway: Gateway, server: Threadfold) -> None:
     thread = gateway.new_thread()
-    async with open_tab(server.url, thread.id) as tab:
+    async with open_tab(server, thread.id) as tab:
         await tab.send("Go")
         await tab.until("status", "succeeded")
     del gateway.threads[thread.id]
@@ -39,10 +39,10 @@ async def runs(gateway: Gateway, server: Threadfold) -> None:
 async def idle_tabs(gateway: Gateway, server: Threadfold, messages: int) -> None:
     thread = texts.filled_thread(gateway, messages)
     async with AsyncExitStack() as stack:
-        await stack.enter_async_context(open_tab(server.url, thread.id))
+        await stack.enter_async_context(open_tab(server, thread.id))
         before = memory_mb(server)
         for _ in range(IDLE_TABS):
-            await stack.enter_async_context(open_tab(server.url, thread.id))
+            await stack.enter_async_context(open_tab(server, thread.id))
         await asyncio.sleep(3)
         cpu = cpu_seconds(server)
         await asyncio.sleep(IDLE_SECONDS)

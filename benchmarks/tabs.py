@@ -9,9 +9,11 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 
 from chat_app.runs.backpressure import CONFIRM_EVERY
+from tests.support import packets
 from tests.support.conversation import new_id
+from tests.support.packets import ROOT
+from tests.support.servers import Threadfold
 
-ROOT = "reflex___state____state"
 LIVE = f"{ROOT}.chat_app___state___live____live"
 COMPOSER = f"{ROOT}.chat_app___state___composer____composer"
 CHAT = f"{ROOT}.chat_app___state___chat____chat"
@@ -27,13 +29,8 @@ class Tab:
         self._chat: dict[str, Any] = {}
         self._changed = asyncio.Condition()
 
-    def event(self, name: str, **payload: Any) -> dict[str, Any]:
-        path = f"/chat/{self.thread_id}"
-        route = {"pathname": path, "asPath": path, "query": {"section": "chat", "item": self.thread_id}}
-        return {"name": name, "payload": payload, "router_data": route}
-
     async def emit(self, name: str, **payload: Any) -> None:
-        await self._socket.send("42/_event," + json.dumps(["event", self.event(name, **payload)]))
+        await self._socket.send(packets.calling(f"/chat/{self.thread_id}", name, payload))
 
     async def send(self, text: str) -> None:
         await self.emit(f"{COMPOSER}.send", message={"id": new_id(), "text": text, "thread": self.thread_id})
@@ -44,8 +41,8 @@ class Tab:
 
     async def read(self) -> None:
         async for frame in self._socket:
-            if frame == "2":
-                await self._socket.send("3")
+            if frame == packets.PING:
+                await self._socket.send(packets.PONG)
             elif str(frame).startswith("42"):
                 await self._take(json.loads(frame[len("42/_event,") :])[1].get("delta") or {})
 
@@ -62,12 +59,12 @@ class Tab:
 
 
 @asynccontextmanager
-async def open_tab(url: str, thread_id: str) -> AsyncIterator[Tab]:
-    address = f"{url.replace('http', 'ws')}/_event/?token={new_id()}&EIO=4&transport=websocket"
-    async with connect(address, origin=url, max_size=None, ping_interval=None, proxy=None) as socket:
+async def open_tab(server: Threadfold, thread_id: str) -> AsyncIterator[Tab]:
+    address = packets.socket_address(server.port, new_id())
+    async with connect(address, origin=server.url, max_size=None, ping_interval=None, proxy=None) as socket:
         tab = Tab(socket, thread_id)
         await socket.recv()
-        await socket.send("40/_event," + json.dumps({"event": tab.event(f"{ROOT}.hydrate_and_load")}))
+        await socket.send(packets.opening(f"/chat/{thread_id}"))
         reading = asyncio.create_task(tab.read())
         try:
             await tab.until("phase", "ready")
