@@ -17,7 +17,7 @@ from tests.support.servers import Threadfold
 
 RATE, SECONDS = 50, 20
 PADDING = {"response_metadata": {f"field_{number}": "x" * 30 for number in range(18)}}  # a real frame is about 1 KB
-COUNTS = [int(count) for count in os.environ.get("RUNS", "1,50,100").split(",")]
+COUNTS = [int(count) for count in os.environ.get("RUNS", "1,50,75,100").split(",")]
 
 
 class Stream:
