@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.chat import button, open_chat, rows, send
+from tests.support.chat import button, composer, open_chat, rows, send
 from tests.support.conversation import message
 
 
@@ -113,21 +113,18 @@ def test_leaving_the_end_in_the_middle_of_growth_moves_nothing(page, server, gat
     run.finish()
 
 
-def test_a_composer_that_empties_and_fills_within_a_frame_does_not_stop_the_following(page, server, gateway):
-    open_chat(page, server.url, gateway.new_thread(turns=10))
+def test_queueing_wrapped_follow_ups_does_not_stop_the_following(new_page, server, gateway):
+    page = open_chat(new_page(viewport={"width": 390, "height": 800}), server.url, gateway.new_thread(turns=10))
     send(page, "Go on")
     run = gateway.next_run().echo()
-    run.chunk("a1", paragraphs(1, 30))
-    expect(page.get_by_text("Paragraph 30 ")).to_be_in_viewport()
-    page.locator(".composer").evaluate("composer => composer.style.marginTop = '100px'")
-    come_to_rest(page)
-    page.locator(".composer").evaluate(
-        "composer => ['0', '160px'].map(margin => (composer.style.marginTop = margin, composer.offsetTop))"
-    )
-    come_to_rest(page)
-    run.chunk("a1", paragraphs(31, 60))
-    expect(page.get_by_text("Paragraph 60 ")).to_be_in_viewport()
-    run.finish()
+    for number in range(1, 5):
+        composer(page).fill("A follow-up that is long enough to wrap. " * 2)
+        come_to_rest(page)
+        composer(page).press("Enter")
+        expect(page.locator(".queued-text")).to_have_count(number)
+        run.chunk("a1", paragraphs(20 * number - 19, 20 * number))
+        expect(page.get_by_text(f"Paragraph {20 * number} ")).to_be_in_viewport()
+    run.finish("interrupted")
 
 
 def test_nothing_moves_when_a_run_settles(page, server, gateway):

@@ -50,7 +50,6 @@ function follow(scroller, store, report) {
   const mounted = list.firstChild;
   let pinned = false;
   let top = 0;
-  let height = 0;
   let timer = 0;
   let quiet = 0;
   let opening = 0;
@@ -130,8 +129,7 @@ function follow(scroller, store, report) {
   function onScroll() {
     const was = top;
     top = scroller.scrollTop;
-    // A viewport that grew for a moment, as when the composer empties, has pulled the view up.
-    if (pinned ? top < was && scroller.clientHeight === height : top !== was) judge();
+    if (pinned ? top < was : top !== was) judge();
   }
 
   function onMeasured() {
@@ -151,10 +149,7 @@ function follow(scroller, store, report) {
   // A ResizeObserver on the list would loop with virtua's own, so its height attribute is watched instead.
   const measured = new MutationObserver(onMeasured);
   measured.observe(list, { attributeFilter: ["style"] });
-  const resized = new ResizeObserver(() => {
-    height = scroller.clientHeight;
-    stick();
-  });
+  const resized = new ResizeObserver(stick);
   resized.observe(scroller);
   const unsubscribe = store.subscribe(EDITS, deferMeasuring);
   pin();

@@ -49,6 +49,7 @@ export function RowList({ name, view, label, follow, hasOlder, onReachStart, cla
   const scroller = useRef(null);
   const list = useRef(null);
   // Asked to keep its place before it has measured itself, virtua waits for a scroll that never comes.
+  // A list that stands at its start, and does not follow its end, should show what comes in there.
   const prepended = usePrepended(keys) && list.current?.viewportSize > 0 && (follow || list.current.scrollOffset > 0);
   const [standing, following] = useFollowing(scroller, store, layout, follow);
   const toEnd = () => following.current?.toEnd();
