@@ -8,8 +8,8 @@ import { useLayoutEffect, useRef, useState } from "react";
 import { EDITS } from "./store.js";
 
 const NEAR_END_PX = 24;
-const MEASURE_MS = 500;
-const QUIET_MS = 1500;
+const MEASURE_MS = 1000;
+const QUIET_MS = 2000;
 const OPENING_MS = 1000;
 
 export function Mounted({ ref, style, children }) {

@@ -1,12 +1,11 @@
-import { memo, useCallback, useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
+import { memo, useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { Virtualizer } from "virtua";
 import { Mounted, Slot, useFollowing } from "./following.jsx";
 import { storeOf } from "./store.js";
 import { useEveryValue } from "./vars.js";
 
 const CONFIRM_EVERY = 32;
-// These show in the frame in which they arrive, before virtua has scrolled to them.
-const KEPT_AT_END = 4;
+const MOST_ARRIVED = 4;
 // None is kept while following a stream: virtua would unmount it at each scroll, and mount it again at each pause.
 const BUFFER_PX = 400;
 const RETRY_MS = 2000;
@@ -53,8 +52,8 @@ export function RowList({ name, view, label, follow, hasOlder, onReachStart, cla
   const prepended = usePrepended(keys) && list.current?.viewportSize > 0 && (follow || list.current.scrollOffset > 0);
   const [standing, following] = useFollowing(scroller, store, layout, follow);
   const toEnd = () => following.current?.toEnd();
-  const atEnd = follow && standing !== "away" ? keys.slice(-KEPT_AT_END).map((_, back) => keys.length - 1 - back) : [];
-  const kept = [...useKeptRows(scroller, keys), ...atEnd];
+  const arrived = useArrivedAtEnd(keys);
+  const kept = [...useKeptRows(scroller, keys), ...(follow && standing !== "away" ? arrived : [])];
   useReachStart(scroller, keys[0], hasOlder, standing === "away", onReachStart);
 
   useEffect(() => {
@@ -99,6 +98,17 @@ function usePrepended(keys) {
   const first = useRef(undefined);
   useLayoutEffect(() => void (first.current = keys[0]), [keys]);
   return first.current !== keys[0] && keys.includes(first.current);
+}
+
+/** The indexes of the newest rows at the end. Kept mounted, they show in their first frame, before virtua scrolls to them. */
+function useArrivedAtEnd(keys) {
+  const known = useRef([]);
+  useLayoutEffect(() => void (known.current = keys.slice(-2 * MOST_ARRIVED)), [keys]);
+  return useMemo(() => {
+    const last = keys.slice(-MOST_ARRIVED);
+    const arrived = last.slice(last.findIndex((key) => !known.current.includes(key)));
+    return arrived.map((_, back) => keys.length - 1 - back);
+  }, [keys]);
 }
 
 /** The indexes of the rows that hold the selection or the focus, which must stay mounted. */

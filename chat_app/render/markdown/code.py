@@ -7,7 +7,7 @@ from .lines import BLOCK_SIZE, LineCutter, escape
 
 # The browser lays out a whole part again when it grows, so parts after the first are short.
 FIRST_PART_LINES = 80
-PART_LINES = 16
+PART_LINES = 8
 
 
 class CodeLines:
