@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from chat_app.bridge.citations import citations
 from chat_app.bridge.content import pictures, prompt_text, result_text, text_and_reasoning
 from chat_app.bridge.interrupts import pretty, read_interrupt
 from chat_app.bridge.questions import read_question
@@ -138,6 +139,7 @@ class Reader:
         return replace(
             flushed(absorb(replace(reply, reasoning=paged(reasoning)), text)),
             calls=self.calls(raw.get("tool_calls") or ()) + self._invalid_calls(raw.get("invalid_tool_calls") or ()),
+            citations=citations(raw),
             usage=read_usage(raw.get("usage_metadata") or extra.get("usage_metadata")),
             seconds=float(seconds) if isinstance(seconds, int | float) and seconds >= 0 else None,
         )

@@ -42,6 +42,7 @@ def merged(old: Message | None, new: Message) -> Message:
             new,
             calls=tuple(replace(call, result=results.get(call.id, call.result)) for call in new.calls),
             reasoning=new.reasoning or old.reasoning,
+            citations=new.citations or old.citations,
             # Later copies in thread state add the subagents' tokens to the caller's own.
             usage=old.usage if old.usage.total else new.usage,
             seconds=old.seconds if new.seconds is None else new.seconds,

@@ -33,6 +33,13 @@ class Attachment(Value, frozen=True):
     path: str = ""
 
 
+class Citation(Value, frozen=True):
+    """A source that the provider names beside the text."""
+
+    title: str
+    url: str = ""
+
+
 class Option(Value, frozen=True):
     id: str
     label: str
@@ -162,6 +169,7 @@ class Reply(Value, frozen=True, tag="reply"):
     seconds: float | None = None
     run_id: str = ""
     pictures: tuple[str, ...] = ()  # data URLs
+    citations: tuple[Citation, ...] = ()
     # Where a draft stands in the search for inline <think> tags.
     unsorted: str = ""
     thinking: bool = False

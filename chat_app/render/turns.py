@@ -14,6 +14,7 @@ from chat_app.render.folding import Folding
 from chat_app.render.pictures import picture_rows
 from chat_app.render.prose import Prose
 from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
+from chat_app.render.sources import source_links
 from chat_app.render.tools import presented_paths, step_of
 
 MISSING_TEXT = "Part of this message has not reached Threadfold"
@@ -96,8 +97,8 @@ class TurnRows:
         if reply.text:
             prose = self._prose(f"t:{reply.id}").update(reply.text, complete=not growing)
             rows += prose.rows(f"t:{reply.id}", "answer" if is_answer else "steps")
-            if prose.sources and not reply.calls:
-                rows.append(SourcesRow(f"s:{reply.id}", "sources", "", prose.sources))
+            if not reply.calls and (sources := source_links(reply.citations, prose.sources)):
+                rows.append(SourcesRow(f"s:{reply.id}", "sources", "", sources))
         rows += picture_rows(reply)
         if reply.incomplete:
             note = WILL_FILL if self.turn.active else ""
