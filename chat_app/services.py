@@ -13,12 +13,13 @@ from chat_app.bridge.connection import Connection
 from chat_app.bridge.errors import NotFound
 from chat_app.bridge.http import new_client
 from chat_app.bridge.redaction import Redactor
+from chat_app.runs.background import repeat
 from chat_app.runs.claims import Claims
 from chat_app.runs.database import Database, DatabaseError
 from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.log import RunLog
+from chat_app.runs.log import RETRY_SECONDS, RunLog
 from chat_app.runs.marks import mark_run
 from chat_app.runs.search import index_run
 from chat_app.settings import Settings, get_settings
@@ -59,7 +60,11 @@ async def running() -> AsyncIterator[None]:
         yield
         return
     services = get_services()
-    jobs = [services.hub.log.keep_writing(), _upkeep(services.hub.log), services.sign_in.keep_checking()]
+    jobs = [
+        repeat(services.hub.log.keep_writing, RETRY_SECONDS),
+        repeat(_upkeep, UPKEEP_SECONDS),
+        services.sign_in.keep_checking(),
+    ]
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         with _metrics(services.hub):
@@ -80,12 +85,10 @@ def _metrics(hub: Hub) -> AbstractContextManager[None]:
     return serving_metrics(hub, settings.metrics_host, settings.metrics_port)
 
 
-async def _upkeep(log: RunLog) -> None:
+async def _upkeep() -> None:
     """Its first pass also brings the schema up to date before anyone waits for that."""
     days = get_settings().retention_days
-    while True:
-        try:
-            await log.delete_before(time.time() - days * 86400 if days else 0)
-        except DatabaseError as error:
-            logger.error("The run log cannot be used: %s", error)
-        await asyncio.sleep(UPKEEP_SECONDS)
+    try:
+        await get_services().hub.log.delete_before(time.time() - days * 86400 if days else 0)
+    except DatabaseError as error:
+        logger.error("The run log cannot be used: %s", error)

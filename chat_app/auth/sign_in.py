@@ -1,8 +1,6 @@
 """How people sign in here: as the settings say, or else as the backend does."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -13,6 +11,7 @@ from chat_app.bridge.accounts import AUTH, Accounts
 from chat_app.bridge.connection import Connection
 from chat_app.bridge.errors import BackendError, SignedOut
 from chat_app.bridge.http import ANYONE
+from chat_app.runs.background import repeat
 from chat_app.runs.database import Database
 from chat_app.settings import NEEDS_SIGN_IN, Settings, is_loopback
 
@@ -20,8 +19,6 @@ CHECK_SECONDS = 1
 SIGNED_OUT = "You are not signed in."
 
 Method = Literal["none", "accounts", "oidc", "proxy"]
-
-logger = logging.getLogger(__name__)
 
 
 class SignIn:
@@ -49,7 +46,7 @@ class SignIn:
     async def keep_checking(self) -> None:
         """Each check has its own loop, so that one which hangs does not hold up the others."""
         checks = (self._check_method, self._check_ages, self.logins.check_database, self.logins.check_backend)
-        await asyncio.gather(*map(_repeat, checks))
+        await asyncio.gather(*(repeat(check, CHECK_SECONDS) for check in checks))
 
     async def _check_ages(self) -> None:
         self.logins.check_ages()
@@ -75,12 +72,3 @@ class SignIn:
         if response.status_code == 401 and AUTH not in response.url.path:
             self._doubted = True
             self.logins.doubt(response.request.headers.get("cookie", ""))
-
-
-async def _repeat(check: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        try:
-            await check()
-        except Exception:
-            logger.exception("A check of the logins failed")
-        await asyncio.sleep(CHECK_SECONDS)

@@ -35,7 +35,7 @@ CREATE INDEX IF NOT EXISTS events_of_run ON events (run_id, seq);
 """
 THREADS = """
 SELECT *, coalesce(
-    (SELECT iif(status IN ('running', 'error'), status, NULL) FROM runs
+    (SELECT CASE WHEN status IN ('running', 'error') THEN status END FROM runs
      WHERE runs.thread_id = threads.thread_id ORDER BY number DESC LIMIT 1), 'idle') AS status
 FROM threads
 """

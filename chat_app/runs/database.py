@@ -16,6 +16,7 @@ FILE_NAME = "threadfold.db"
 # A host that dies closes no connections, so they are probed.
 TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 MIGRATION_LOCK = 0x7468726561  # any number that is ours alone
+FOREIGN = "The database holds another program's tables. Set THREADFOLD_DATABASE_URL to one that only Threadfold uses."
 
 
 class DatabaseError(Exception):
@@ -59,8 +60,20 @@ class Database:
             with self.engine.begin() as connection:
                 if self.shared:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+                else:  # the driver would commit each change to the schema by itself
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                _refuse_foreign(connection)
                 upgrade(connection)
             self._migrated = True
+
+
+def _refuse_foreign(connection: sa.Connection) -> None:
+    """Alembic's version table proves nothing: other programs have one too, and may number their revisions as we do."""
+    inspector = sa.inspect(connection)
+    tables = inspector.get_table_names()
+    is_ours = "batches" in tables and any(each["name"] == "first_seq" for each in inspector.get_columns("batches"))
+    if tables and not is_ours:
+        raise DatabaseError(FOREIGN)
 
 
 def upgrade(connection: sa.Connection, revision: str = "head") -> None:

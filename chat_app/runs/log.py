@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import uuid
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from chat_app.runs.schema import batches, runs
 
 FLUSH_SECONDS = 0.2
 RETRY_SECONDS = 3
+# A run that cannot be written while others can is tried again this much later.
+REFUSED_RETRY_SECONDS = 10
 # While the database refuses writes, this many settled runs wait in memory for it.
 MAX_UNWRITTEN_RUNS = 200
 DAMAGED = (msgspec.DecodeError, UnicodeDecodeError)
@@ -41,9 +44,11 @@ class _Unwritten:
     turn: Turn
     cursor: str = ""
     events: list[Event] = field(default_factory=list)
+    reported: bool = False
+    set_aside: bool = False
 
 
-# Called in the transaction that stores a settled turn.
+# Called in the transaction that stores a settled turn. If it fails, the turn is stored without its work.
 SettledHook = Callable[[sa.Connection, RunKey, Turn], None]
 
 
@@ -75,25 +80,22 @@ class RunLog:
     async def flush(self) -> None:
         async with self._flushing:
             self._waiting.clear()
-            due = {key: _Unwritten(each.turn, each.cursor, each.events[:]) for key, each in self._unwritten.items()}
+            ready = ((key, each) for key, each in self._unwritten.items() if not each.set_aside)
+            due = {key: _Unwritten(each.turn, each.cursor, each.events[:]) for key, each in ready}
             if not due:
                 return
             try:
-                refused = await asyncio.to_thread(self._write_all, due)
+                failures = await asyncio.to_thread(self._write_all, due)
             except DatabaseError as error:
                 self._failed(error)
-                settled = [key for key, entry in self._unwritten.items() if not entry.turn.active]
-                for key in settled[:-MAX_UNWRITTEN_RUNS]:
-                    del self._unwritten[key]
                 self._waiting.set()
-                return
-            self.trouble = ""
-            self.overtaken.update(key.run_id for key in refused)
-            for key, written in due.items():
-                events = self._unwritten[key].events
-                del events[: len(written.events)]
-                if not events or key in refused:
-                    del self._unwritten[key]
+            else:
+                self.trouble = ""
+                for key, written in due.items():
+                    self._conclude(key, len(written.events), failures.get(key))
+            settled = [key for key, entry in self._unwritten.items() if not entry.turn.active]
+            for key in settled[:-MAX_UNWRITTEN_RUNS]:
+                del self._unwritten[key]
 
     async def turns(
         self, user_id: str, thread_id: str, anchors: Collection[str] | None, known: Collection[str]
@@ -117,7 +119,7 @@ class RunLog:
         }
         try:
             stored = await self.database.run(read)
-            if not self._unwritten:
+            if all(each.set_aside for each in self._unwritten.values()):
                 self.trouble = ""
         except DatabaseError as error:
             self._failed(error)
@@ -144,13 +146,39 @@ class RunLog:
         await self.database.run(lambda db: db.execute(runs.delete().where(runs.c.started_at < moment)))
         await self.database.run(lambda db: search_index.forget_before(db, moment))
 
-    def _write_all(self, due: dict[RunKey, _Unwritten]) -> list[RunKey]:
-        """Returns the runs whose log does not end where these events begin."""
+    def _conclude(self, key: RunKey, count: int, failure: Exception | None) -> None:
+        """Of an attempt to write the run's first `count` unwritten events."""
+        entry = self._unwritten[key]
+        if failure is None:
+            del entry.events[:count]
+            if not entry.events:
+                del self._unwritten[key]
+        elif isinstance(failure, Clash):  # the log does not end where these events begin
+            self.overtaken.add(key.run_id)
+            del self._unwritten[key]
+        else:
+            if not entry.reported:
+                logger.error("Run %r cannot be logged, and waits in memory", key.run_id[:64], exc_info=failure)
+            entry.reported = entry.set_aside = True
+            asyncio.get_running_loop().call_later(REFUSED_RETRY_SECONDS, self._try_again, entry)
+
+    def _try_again(self, entry: _Unwritten) -> None:
+        entry.set_aside = False
+        self._waiting.set()
+
+    def _write_all(self, due: dict[RunKey, _Unwritten]) -> dict[RunKey, Exception]:
+        """Returns the runs that could not be written, and why. Raises if the database takes no writes at all."""
+        if not self._attempt(due):
+            return {}
+        self.database.run_blocking(_probe)
+        return {key: failure for key, entry in due.items() if (failure := self._attempt({key: entry}))}
+
+    def _attempt(self, due: dict[RunKey, _Unwritten]) -> Exception | None:
         try:
             self.database.run_blocking(lambda connection: self._write(connection, due))
-        except Clash:
-            return list(due) if len(due) == 1 else [key for key in due if self._write_all({key: due[key]})]
-        return []
+        except Exception as error:
+            return error
+        return None
 
     def _write(self, connection: sa.Connection, due: dict[RunKey, _Unwritten]) -> None:
         if begun := [_run_row(key, entry.turn) for key, entry in due.items() if entry.events[0].seq == 1]:
@@ -161,7 +189,7 @@ class RunLog:
                 summary = {"summary": msgspec.json.encode(entry.turn)}
                 connection.execute(runs.update().where(runs.c.run_id == key.run_id), summary)
                 for hook in self._on_settled:
-                    hook(connection, key, entry.turn)
+                    _call(hook, connection, key, entry.turn)
 
     def _failed(self, error: DatabaseError) -> None:
         if not self.trouble:
@@ -174,9 +202,25 @@ def readable_by(user_id: str) -> sa.ColumnElement[bool]:
     return runs.c.user_id.in_([user_id, ANYONE.id])
 
 
+def _call(hook: SettledHook, connection: sa.Connection, key: RunKey, turn: Turn) -> None:
+    try:
+        with connection.begin_nested():
+            hook(connection, key, turn)
+    except Exception:
+        logger.exception("%s failed for run %s", hook.__name__, key.run_id)
+
+
+def _probe(connection: sa.Connection) -> None:
+    """A write that any working database takes, to tell an outage from a row that it refuses."""
+    key = RunKey("", "", uuid.uuid4().hex)
+    connection.execute(runs.insert(), _run_row(key, Turn()))
+    connection.execute(runs.delete().where(runs.c.run_id == key.run_id))
+
+
 def _run_row(key: RunKey, turn: Turn) -> dict[str, object]:
-    place = {"prompt_id": turn.prompt.id if turn.prompt else "", "follows": turn.follows}
-    return {**vars(key), **place, "started_at": turn.started_at}
+    """A graph names its messages as it likes, and PostgreSQL takes no NUL in text."""
+    prompt_id, follows = (each.replace("\0", "") for each in (turn.prompt.id if turn.prompt else "", turn.follows))
+    return {**vars(key), "prompt_id": prompt_id, "follows": follows, "started_at": turn.started_at}
 
 
 def _batch_row(entry: _Unwritten) -> dict[str, object]:

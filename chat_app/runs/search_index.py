@@ -70,7 +70,10 @@ def claim(connection: sa.Connection, user_id: str, thread_id: str) -> int:
     """The thread's number in the index. Other writers of the thread wait until this transaction ends."""
     insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(threads)
     upsert = insert.on_conflict_do_update(index_elements=["thread_id", "user_id"], set_={"user_id": user_id})
-    return connection.execute(upsert.values(thread_id=thread_id, user_id=user_id).returning(threads.c.id)).scalar_one()
+    connection.execute(upsert.values(thread_id=thread_id, user_id=user_id))
+    # RETURNING would save this query and the one in `put`, but SQLite has it only from 3.35.
+    mine = sa.select(threads.c.id).where(threads.c.thread_id == thread_id, threads.c.user_id == user_id)
+    return connection.execute(mine).scalar_one()
 
 
 def put(connection: sa.Connection, user_id: str, thread: int, entries: Sequence[Entry]) -> None:
@@ -83,10 +86,12 @@ def put(connection: sa.Connection, user_id: str, thread: int, entries: Sequence[
         connection.execute(texts.delete().where(texts.c.id.in_(outdated)))
     if wanted:
         rows = [{**vars(entry), "thread": thread} for entry in wanted.values()]
-        added = connection.execute(texts.insert().returning(texts.c.id, texts.c.kind, texts.c.text), rows)
+        connection.execute(texts.insert(), rows)
+        unchanged = {row.id for row in held}.difference(outdated)
+        added = sa.select(texts.c.id, texts.c.kind, texts.c.text).where(mine, texts.c.id.not_in(unchanged))
         terms = [
             {"id": row.id, "terms": " ".join([_scope(user_id, row.kind == "title"), *terms_of(row.text)])}
-            for row in sorted(added)
+            for row in connection.execute(added.order_by(texts.c.id))
         ]
         connection.execute(sa.text(_INSERT_TERMS[connection.dialect.name]), terms)
 
