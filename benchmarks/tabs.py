@@ -15,7 +15,7 @@ from tests.support.packets import ROOT
 from tests.support.servers import Threadfold
 
 LIVE = f"{ROOT}.chat_app___state___live____live"
-COMPOSER = f"{ROOT}.chat_app___state___composer____composer"
+OUTBOX = f"{ROOT}.chat_app___state___outbox____outbox"
 CHAT = f"{ROOT}.chat_app___state___chat____chat"
 
 
@@ -33,7 +33,7 @@ class Tab:
         await self._socket.send(packets.calling(f"/chat/{self.thread_id}", name, payload))
 
     async def send(self, text: str) -> None:
-        await self.emit(f"{COMPOSER}.send", message={"id": new_id(), "text": text, "thread": self.thread_id})
+        await self.emit(f"{OUTBOX}.deliver", item={"id": new_id(), "text": text, "thread": self.thread_id})
 
     async def until(self, name: str, value: str) -> None:
         async with self._changed:

@@ -6,17 +6,17 @@ from typing import Any
 
 import msgspec
 
-from chat_app.bridge.backend import ANSWERS_KEY, Backend, Choices, RunRequest
+from chat_app.bridge.backend import ANSWERS_KEY, Backend, RunRequest
 from chat_app.bridge.errors import BackendError, Conflict
 from chat_app.bridge.interrupts import Request, pretty, requests_in, resume_value
 from chat_app.bridge.redaction import MAX_DEPTH, Redactor
 from chat_app.bridge.unmasking import unmasked
 from chat_app.bridge.wire import Json
-from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id, written
+from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, written
 from chat_app.fold.messages import Prompt
 from chat_app.fold.turn import Turn
 
-ANSWERED = "This request has already been answered."
+TOO_LATE = "This came too late and was not sent: the request has already been answered or skipped."
 INCOMPLETE = "Choose what to do with each request."
 NO_REPLY = "Write a reply first."
 NOT_JSON = "This is not valid JSON. Check its quotes, commas and brackets."
@@ -25,7 +25,7 @@ NOT_AN_OBJECT = "The arguments must be a JSON object, in curly brackets."
 
 
 async def resume_request(
-    backend: Backend, thread_id: str, turn: Turn, decisions: Sequence[Decision], choices: Choices
+    backend: Backend, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
 ) -> RunRequest:
     """We keep only masked arguments, so the real ones are read from the backend's state now."""
     path, redactor = f"{await backend.thread_path(thread_id)}/state", backend.reader.redactor
@@ -34,7 +34,7 @@ async def resume_request(
     )
     raws = [pending[each.id] for each in turn.interrupts if each.id in pending]
     if not raws or backend.reader.interrupts(raws) != turn.interrupts:
-        raise Conflict(ANSWERED, 409)
+        raise Conflict(TOO_LATE, 409)
     if len(decisions) != sum(len(each.actions) or 1 for each in turn.interrupts):
         raise BackendError(INCOMPLETE)
     values, kept, due = {}, [], iter(decisions)
@@ -47,9 +47,9 @@ async def resume_request(
             reply = next(due)
             values[raw["id"]] = _reply(reply)
             kept.append(Decision(REPLY, reply.text))
-    prompt = Prompt(pause_id(turn), written(kept), answers=turn.interrupts[0].id, at=time.time())
+    prompt = Prompt(message_id, written(kept), answers=turn.interrupts[0].id, at=time.time())
     body = {"input": None, "command": {"resume": values}, "metadata": {ANSWERS_KEY: prompt.answers}}
-    return RunRequest(prompt, choices, body)
+    return RunRequest(prompt, body=body)
 
 
 def _decision(request: Request, decision: Decision, redactor: Redactor) -> Json:

@@ -1,10 +1,8 @@
 """The account menu, and the watch on the login."""
 
-from typing import Any
-
 import reflex as rx
 
-from chat_app.components.js import address, module
+from chat_app.components.js import module
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
 from chat_app.state.access import Access
@@ -14,7 +12,7 @@ from chat_app.state.chat import Chat
 
 class LoginWatch(rx.Component):
     library, tag = module("account.jsx"), "LoginWatch"
-    hydration: rx.Var[Any]
+    other_user: rx.Var[str]
 
 
 class PasswordLink(rx.Component):
@@ -29,7 +27,7 @@ def sign_in_gate() -> rx.Component:
     waiting = rx.el.p(icon("alert"), rx.el.span(t(Access.problem), " ", t("Trying again…")), class_name="banner")
     return rx.el.div(
         when((Access.problem != "") & (Chat.phase == ""), waiting),
-        LoginWatch.create(hydration=address(rx.State, "is_hydrated"), class_name="banner"),
+        LoginWatch.create(other_user=Access.other_user, class_name="banner"),
         role="status",
         class_name="banners access-banners",
     )

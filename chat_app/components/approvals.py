@@ -5,13 +5,13 @@ from typing import Any
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.forms import answer_form, refusal
 from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when, word_for
 from chat_app.components.text import t
 from chat_app.fold.decisions import REPLY
 from chat_app.render.approvals import MADE, ApprovalRow, Ask
 from chat_app.render.rows import Detail
-from chat_app.state.approvals import Approvals
 
 OFFERS = {"approve": "Approve", "edit": "Edit", "reject": "Reject", "respond": "Respond"}
 CLOSED = {"answered": "Answered", "skipped": "Skipped: a new message was sent instead"}
@@ -33,8 +33,8 @@ def _box(kind: str, number: rx.Var[int], **props: Any) -> rx.Component:
 
 
 def _choices(ask: ObjectVar[Ask], number: rx.Var[int]) -> rx.Component:
-    def choice(kind: rx.Var[str], position: rx.Var[int]) -> rx.Component:
-        radio = rx.el.input(type="radio", name=f"decision-{number}", value=kind, default_checked=position == 0)
+    def choice(kind: rx.Var[str]) -> rx.Component:
+        radio = rx.el.input(type="radio", name=f"decision-{number}", value=kind, required=True)
         return rx.el.label(radio, word_for(kind, OFFERS))
 
     return rx.fragment(
@@ -60,7 +60,7 @@ def _reply(number: rx.Var[int]) -> rx.Component:
     )
 
 
-def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: rx.Var[bool]) -> rx.Component:
+def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: bool) -> rx.Component:
     made = rx.el.p(
         rx.el.strong(word_for(ask.decision, MADE)),
         when(ask.decision_text, rx.el.span(ask.decision_text)),
@@ -75,33 +75,31 @@ def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: rx.Var[bool]) -> rx.
             rx.el.dl(rx.foreach(ask.details, _detail), class_name="request-details", tab_index=0),
         ),
         when(ask.caveat, rx.el.p(t(ask.caveat), class_name="request-caveat")),
-        rx.cond(is_open, rx.cond(ask.tool, _choices(ask, number), _reply(number)), when(ask.decision, made)),
+        rx.cond(ask.tool, _choices(ask, number), _reply(number)) if is_open else when(ask.decision, made),
         class_name="request",
     )
 
 
 @rx.memo
 def approval_view(row: ObjectVar[ApprovalRow]) -> rx.Component:
-    is_open, is_ours = row.state == "open", Approvals.pause == row.id
+    is_open = row.state == "open"
     asking = rx.cond(row.has_actions, t("The agent needs your approval"), t("The agent needs your reply"))
     title = rx.cond(is_open, asking, word_for(row.state, CLOSED))
     submit = rx.el.div(
-        rx.el.p(rx.cond(is_ours, t(Approvals.error), ""), role="alert"),
+        rx.el.p(t("Choose what to do with each request."), class_name="if-undecided"),
         rx.el.button(
             rx.el.span(t("Approve and continue"), class_name="if-approving"),
             rx.el.span(t("Continue"), class_name="unless-approving"),
             type="submit",
             class_name="button primary",
-            aria_disabled=is_ours & Approvals.sending,
         ),
         class_name="approval-submit",
     )
-    return rx.el.form(
+    form = answer_form(row.id, rx.foreach(row.asks, lambda ask, number: _ask(ask, number, True)), submit)
+    return rx.el.div(
         rx.el.p(icon(rx.cond(is_open, "clock", "question")), title, class_name="approval-title"),
-        rx.el.input(type="hidden", name="pause", default_value=row.id),
-        rx.foreach(row.asks, lambda ask, number: _ask(ask, number, is_open)),
-        when(is_open, submit),
-        on_submit=Approvals.decide,
+        rx.cond(is_open, form, rx.foreach(row.asks, lambda ask, number: _ask(ask, number, False))),
+        refusal(row.id, is_open),
         class_name="card approval",
         data_state=row.state,
     )

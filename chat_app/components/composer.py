@@ -8,7 +8,7 @@ from reflex.event import no_args_event_spec, passthrough_event_spec
 
 from chat_app.components.follow_ups import queue, suggestions
 from chat_app.components.js import address, module
-from chat_app.components.parts import TRANSCRIPT, icon_button, supported, when
+from chat_app.components.parts import TRANSCRIPT, icon_button, supported, when, word_for
 from chat_app.components.pickers import pickers
 from chat_app.components.text import t
 from chat_app.components.todos import todos
@@ -18,9 +18,15 @@ from chat_app.state.chat import Chat
 from chat_app.state.commands import COMPACT, Commands
 from chat_app.state.composer import Composer
 from chat_app.state.options import Options
+from chat_app.state.outbox import Outbox
 
 PENDING_ROW = UserRow("u:", "user", "user", text="", files=(), at=0, editable=False)
 RUNNING = (Chat.status == "running") | (Chat.status == "stopping")
+PAUSE_HINTS = {
+    "reply": "What you send here answers the agent's question.",
+    "replies": "The agent has several questions. Answer them on the card.",
+    "approval": "The agent waits for your decision on the card. Typing here approves nothing.",
+}
 
 
 class ComposerForm(rx.Component):
@@ -28,6 +34,7 @@ class ComposerForm(rx.Component):
     list: rx.Var[str]
     pending_row: rx.Var[Any]
     busy: rx.Var[bool]
+    pause: rx.Var[Any]
     refusal: rx.Var[str]
     limit: rx.Var[int]
     takes_files: rx.Var[bool]
@@ -45,10 +52,13 @@ class Completion(rx.Component):
 
 
 def composer() -> rx.Component:
+    takes_reply = Chat.awaited == "reply"
+    hint = word_for(Chat.awaited, PAUSE_HINTS)
+    idle = rx.cond(takes_reply, t("Answer the agent"), t("Message the agent"))
     field = rx.el.textarea(
         custom_attrs={"id": "composer"},
         rows=1,
-        placeholder=rx.cond(RUNNING, t("Queue a follow-up"), t("Message the agent")),
+        placeholder=rx.cond(RUNNING, t("Queue a follow-up"), idle),
         aria_label=t("Message"),
         enter_key_hint="send",
     )
@@ -64,13 +74,14 @@ def composer() -> rx.Component:
             list=TRANSCRIPT,
             pending_row=dataclasses.asdict(PENDING_ROW),
             busy=Chat.status == "running",
+            pause={"thread": Chat.thread, "id": Chat.pause, "takesReply": takes_reply, "hint": hint},
             # Until the backend has answered once, the server takes no events, and so gives no receipt.
             refusal=rx.cond(Chat.phase == "", t(Access.problem), ""),
             limit=Options.max_message_bytes,
             takes_files=supported("uploads"),
             words=_words(),
-            receipts=address(Composer, "receipt"),
-            on_send=Composer.send,
+            receipts=address(Outbox, "receipt"),
+            on_send=Outbox.deliver,
             class_name="composer",
         ),
         class_name="dock",
@@ -94,6 +105,8 @@ def _words() -> dict[str, rx.Var[str]]:
         "remove": t("Remove {name}"),
         "broke": t("The connection broke."),
         "willSend": t("The message goes as soon as its files are uploaded."),
+        "skip": t("Skip, and send as a new message"),
+        "notSent": t("This was not sent, since it would skip what the agent asks."),
         "attachments": t("Attachments"),
     }
 

@@ -68,6 +68,7 @@ def _editor(item: ObjectVar[Queued]) -> rx.Component:
         ),
         rx.el.button(t("Cancel"), type="reset", class_name="button", on_click=FollowUps.edit(item.id, False)),
         rx.el.button(t("Save"), class_name="button primary"),
+        thread=Chat.thread,
         name=item.id,
         on_send=lambda entries: FollowUps.save(item.id, entries),
     )

@@ -5,12 +5,11 @@ from typing import Any
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from chat_app.components.forms import KeptForm
+from chat_app.components.forms import answer_form, refusal
 from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
 from chat_app.render.rows import Choice, FormField, QuestionRow
-from chat_app.state.questions import Questions
 
 
 @rx.memo
@@ -21,6 +20,7 @@ def question_view(row: ObjectVar[QuestionRow]) -> rx.Component:
         rx.el.p(icon("question"), rx.cond(row.answerable, t("Waiting for you"), t("Question")), class_name="caption"),
         markup(row.blocks, class_name="md-start"),
         rx.cond(row.answerable, _form(row), rx.cond(row.answer, answer, choices)),
+        refusal(row.id, row.answerable),
         class_name="card question",
         data_open=row.answerable,
     )
@@ -28,8 +28,7 @@ def question_view(row: ObjectVar[QuestionRow]) -> rx.Component:
 
 def _form(row: ObjectVar[QuestionRow]) -> rx.Component:
     def choice(each: ObjectVar[Choice]) -> rx.Component:
-        pick = Questions.answer(row.id, {"choice": [each.id]})
-        return rx.el.button(each.label, type="button", class_name="button choice", on_click=pick)
+        return rx.el.button(each.label, name="choice", value=each.id, form_no_validate=True, class_name="button choice")
 
     prompt = rx.cond(row.choices.length() > 0, t("Or write your own answer"), t("Write your answer"))
     own_words = rx.el.textarea(
@@ -41,18 +40,12 @@ def _form(row: ObjectVar[QuestionRow]) -> rx.Component:
         class_name="field",
         data_enter_sends="",
     )
-    sending = Questions.sending == row.id
-    submit = rx.el.button(rx.cond(sending, t("Sending…"), t("Send answer")), class_name="button primary")
-    return KeptForm.create(
-        rx.el.fieldset(
-            rx.foreach(row.choices, choice),
-            rx.foreach(row.fields, _field),
-            when(row.takes_text | (row.fields.length() > 0), rx.el.div(when(row.takes_text, own_words), submit)),
-            disabled=sending,
-            aria_label=t("Your answer"),
-        ),
-        name=row.id,
-        on_send=lambda entries: Questions.answer(row.id, entries),
+    submit = rx.el.button(t("Send answer"), class_name="button primary")
+    return answer_form(
+        row.id,
+        rx.foreach(row.choices, choice),
+        rx.foreach(row.fields, _field),
+        when(row.takes_text | (row.fields.length() > 0), rx.el.div(when(row.takes_text, own_words), submit)),
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from chat_app.fold import decisions
 from chat_app.fold.decisions import REPLY, Decision
@@ -65,6 +66,15 @@ def approval_rows(turn: Turn, next_prompt: Prompt | None, last: bool, show_detai
     pause = decisions.pause_id(turn)
     has_actions = any(ask.tool for ask in asks)
     return [ApprovalRow(f"a:{pause}", "approval", "question", pause, state, has_actions, tuple(asks))]
+
+
+def awaited(turn: Turn) -> Literal["", "reply", "replies", "approval"]:
+    """What a paused turn's card asks of the user."""
+    if turn.active or not turn.interrupts:
+        return ""
+    if any(each.actions for each in turn.interrupts):
+        return "approval"
+    return "reply" if len(turn.interrupts) == 1 else "replies"
 
 
 def _asks(interrupt: Interrupt, show_details: bool, urls: FileUrls) -> list[Ask]:

@@ -40,7 +40,7 @@ class ThreadQueue:
     _waker: Backend | None = None
     _task: asyncio.Task[None] | None = None
 
-    async def submit(self, backend: Backend, item: FollowUp) -> bool:
+    async def submit(self, backend: Backend, item: FollowUp, paused: bool = False) -> bool:
         """Run the message now, or queue it and return False. Submitting it again changes nothing."""
         async with self._turn:
             queued: list[FollowUp] = []
@@ -49,7 +49,7 @@ class ThreadQueue:
                     queued = await self.store.follow_ups()
             if any(each.prompt.id == item.prompt.id for each in queued):
                 return False
-            if not await self._must_wait(backend, item, queued):
+            if not await self._must_wait(backend, item, queued, paused):
                 with suppress(Conflict):  # another client made the thread busy
                     await self._send(backend, item)
                     if queued:
@@ -102,16 +102,16 @@ class ThreadQueue:
                 return item
         raise BackendError(GONE)
 
-    async def _must_wait(self, backend: Backend, item: FollowUp, queued: list[FollowUp]) -> bool:
+    async def _must_wait(self, backend: Backend, item: FollowUp, queued: list[FollowUp], paused: bool) -> bool:
         runs = self.hub.runs_of(self.store.thread_id)
         if stopping := [run.task for run in runs if run.follower.turn.status == "stopping"]:
             await asyncio.wait(stopping, timeout=STOPPING_SECONDS)  # what is said right after Stop is meant for now
-        if not runs and not queued:
+        if not runs and not queued and not paused:
             return False
         records = await backend.runs(self.store.thread_id)
         if any(record.prompt and record.prompt.id == item.prompt.id for record in records):
             return False
-        if any(record.status == "active" for record in records):
+        if paused or any(record.status == "active" for record in records):
             return True
         return bool(queued) and not queued[0].held and await self._status(backend) in ("succeeded", "running")
 

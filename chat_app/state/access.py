@@ -20,6 +20,7 @@ from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.changes import assign
 from chat_app.state.notices import notify
+from chat_app.web.callers import user_tag
 
 RETRY_SECONDS = 1
 
@@ -30,6 +31,9 @@ Handler = Callable[..., Coroutine[Any, Any, Any]]
 
 class Access(rx.State):
     problem: rx.Field[str] = rx.field("")  # why it cannot yet be told whether this server has a sign-in
+    # Whose page this is, as it says with each connection (js/owner.js), and who is signed in if that is someone else.
+    page_user: str = rx.SessionStorage("", name="threadfold:user")
+    other_user: rx.Field[str] = rx.field("")
 
 
 async def login_of(state: rx.State) -> Login:
@@ -66,8 +70,8 @@ def handler(function: Handler, supersedes: bool = False, waits: bool = False) ->
             logger.warning("Refused a call of %s with wrong arguments", function.__qualname__)
             return None
         try:
-            await (_wait_for_login(self) if waits else login_of(self))
-            return await function(self, **arguments)
+            login = await (_wait_for_login(self) if waits else login_of(self))
+            return await function(self, **arguments) if await _owns_page(self, login) else None
         except (BackendError, DatabaseError) as error:
             await notify(self, str(error))
             return None
@@ -89,6 +93,17 @@ def page_task(function: Handler) -> Any:
     return handler(keeping_state, supersedes=True, waits=True)
 
 
+async def _owns_page(state: rx.State, login: Login) -> bool:
+    """A tab that slept through a change of user connects as the new one, and sends what the last one left in it."""
+    if not login.key:
+        return True
+    user = user_tag(login.user.id)
+    async with state:
+        access = await state.get_state(Access)
+        assign(access, other_user="" if access.page_user in ("", user) else user)
+        return not access.other_user
+
+
 async def _keep_state(state: rx.State) -> None:
     """Reflex drops a state that nobody has touched for a while, even if its tab is only idle."""
     while True:
@@ -97,12 +112,11 @@ async def _keep_state(state: rx.State) -> None:
             pass
 
 
-async def _wait_for_login(state: rx.State) -> None:
+async def _wait_for_login(state: rx.State) -> Login:
     """A backend that has never answered may have accounts, so the page gets nothing but the reason until it does."""
     while True:
         try:
-            await login_of(state)
-            return
+            return await login_of(state)
         except SignedOut:
             raise
         except BackendError as error:

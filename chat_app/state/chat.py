@@ -6,7 +6,9 @@ from typing import Any
 import reflex as rx
 
 from chat_app.bridge.errors import NotFound
+from chat_app.fold.decisions import pause_id
 from chat_app.render import units
+from chat_app.render.approvals import awaited
 from chat_app.runs.viewer import Viewer
 from chat_app.services import get_services
 
@@ -30,6 +32,8 @@ class Chat(rx.State):
     phase: rx.Field[str] = rx.field("")  # new, loading, ready or missing
     title: rx.Field[str] = rx.field("")
     status: rx.Field[str] = rx.field("")  # the last turn's
+    awaited: rx.Field[str] = rx.field("")  # what a paused run asks for
+    pause: rx.Field[str] = rx.field("")  # the id of its card
     has_older: rx.Field[bool] = rx.field(False)
     tokens: rx.Field[str] = rx.field("")
     tokens_in: rx.Field[str] = rx.field("")
@@ -47,7 +51,7 @@ class Chat(rx.State):
 def describe(viewer: Viewer) -> dict[str, Any]:
     watch = viewer.watch
     last, values = watch.turns[-1] if watch.turns else None, watch.values
-    missing = isinstance(watch.problem, NotFound)
+    missing, asked = isinstance(watch.problem, NotFound), awaited(last) if last else ""
     todos = tuple(TodoItem(todo.text, todo.status) for todo in values.todos or ())
     usage, percent = watch.usage.usage, watch.usage.context_percent
     return {
@@ -55,6 +59,8 @@ def describe(viewer: Viewer) -> dict[str, Any]:
         "phase": "new" if not watch.thread_id else "missing" if missing else "ready" if watch.loaded else "loading",
         "title": values.title or "",
         "status": last.status if last else "",
+        "awaited": asked,
+        "pause": pause_id(last) if last and asked else "",
         "has_older": viewer.has_older,
         "tokens": units.count(usage.total) if usage.total else "",
         "tokens_in": units.count(usage.input),

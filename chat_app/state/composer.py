@@ -1,10 +1,8 @@
 """Sending a message, and stopping a run."""
 
-import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import reflex as rx
@@ -15,13 +13,11 @@ from chat_app.bridge.errors import BackendError, NotFound
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.render import units
 from chat_app.render.tools import summary
-from chat_app.runs.database import DatabaseError
 from chat_app.runs.queue import Queues
 from chat_app.runs.unsent import FollowUp
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
-from chat_app.state.chat import Chat
 from chat_app.state.commands import compact, is_compact
 from chat_app.state.live import thread_in_url
 from chat_app.state.options import choices_of, remember
@@ -31,68 +27,26 @@ TITLE_CHARS = 60
 MAX_FILES = 100
 
 
-class Outgoing(msgspec.Struct):
+class Message(msgspec.Struct):
     """The browser mints both ids, so that sending the same thing again is harmless."""
 
     id: Id
     thread: Id
     text: str
     is_first: bool = False
+    skips: bool = False  # the user chose to leave the open interrupts unanswered
     files: Annotated[tuple[Attachment, ...], msgspec.Meta(max_length=MAX_FILES)] = ()
     # Uploads that the user took away again. The gateway deletes none before their thread exists.
     removed: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_FILES)] = ()
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """Until it has one, the browser keeps the message. With an `error`, the text goes back into the composer."""
-
-    id: str = ""
-    error: str = ""
-    started: bool = False  # a queued message and a command get no row
-    number: int = 0
-
-
 class Composer(rx.State):
-    receipt: rx.Field[Receipt] = rx.field(default_factory=Receipt)
     sending_to: rx.Field[str] = rx.field("")
-
-    @handler
-    async def send(self, message: dict[str, Any]) -> None:
-        error, started = "Threadfold could not send this message. Its log says why.", False
-        try:
-            outgoing = msgspec.convert(message, Outgoing)
-            async with self:
-                self.sending_to = outgoing.thread
-            error, started = "", await deliver(self, outgoing)
-        except (msgspec.ValidationError, UnicodeError):
-            error = "This message cannot be sent as it is."
-        except DatabaseError as failure:
-            error = f"The agent is busy, and the message could not be queued: {failure}"
-        except BackendError as refusal:
-            error = str(refusal)
-        finally:
-            async with self:
-                self.receipt = Receipt(str(message.get("id"))[:64], error, started, self.receipt.number + 1)
-            if started:
-                await _until_shown(self, self.sending_to)
-            async with self:
-                self.sending_to = ""
 
     @handler
     async def stop(self) -> None:
         if thread_id := thread_in_url(self) or self.sending_to:
             await get_services().dispatcher.stop(await backend_of(self), thread_id)
-
-
-async def _until_shown(state: rx.State, thread_id: str) -> None:
-    """Keeps Stop on the page while a first message's chat opens and shows its run."""
-    for _ in range(60):
-        await asyncio.sleep(0.05)
-        async with state:
-            chat = await state.get_state(Chat)
-            if chat.thread and (chat.thread != thread_id or chat.phase != "loading"):
-                return
 
 
 def checked_text(text: str) -> str:
@@ -107,8 +61,8 @@ def get_queues() -> Queues:
     return Queues(get_services().hub, get_services().dispatcher)
 
 
-async def deliver(state: rx.State, outgoing: Outgoing) -> bool:
-    """Whether the message has begun a run."""
+async def send_message(state: rx.State, outgoing: Message, paused: bool) -> bool:
+    """Whether the message has begun a run. In a `paused` thread it is queued."""
     prompt = Prompt(outgoing.id, checked_text(outgoing.text), outgoing.files)
     if not prompt.text.strip() and not prompt.files:
         raise BackendError("The message is empty.")
@@ -123,7 +77,8 @@ async def deliver(state: rx.State, outgoing: Outgoing) -> bool:
     for name in set(outgoing.removed) - {file.name for file in prompt.files}:
         with suppress(NotFound):
             await uploads.remove(backend, outgoing.thread, name)
-    started = await get_queues().of(backend.user.id, outgoing.thread).submit(backend, FollowUp(prompt, choices))
+    queue = get_queues().of(backend.user.id, outgoing.thread)
+    started = await queue.submit(backend, FollowUp(prompt, choices), paused)
     if not outgoing.is_first:
         choices = await choices_of(state, outgoing.thread)  # the user may have picked again meanwhile
     await remember(state, outgoing.thread, choices)

@@ -84,9 +84,10 @@ def _values(name, kind, ids):
         case mi.CollectionType():
             return [_values(name, kind.item_type, ids)]
         case mi.DictType(value_type=mi.AnyType()):
-            # The hint says nothing of the keys, so these are the keys of a message.
+            # The hint says nothing of the keys, so these are the keys of a message and of an answer.
             message = {"id": ["new-message", *ids["message"]], "thread": ids["thread"], "is_first": [False, True]}
-            return combinations(message | {"text": ["Hello"]})
+            answer = {"thread": ids["thread"], "question": ids["message"], "entries": [{"text": ["Hello"]}]}
+            return combinations(message | {"text": ["Hello"]}) + combinations(answer)
         case mi.DictType():
             return [{"key": _values(name, kind.value_type, ids)[0]}]
         case mi.StructType() | mi.DataclassType() | mi.TypedDictType():

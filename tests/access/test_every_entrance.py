@@ -15,7 +15,7 @@ from chat_app.bridge.connection import Connection
 from chat_app.bridge.http import new_client
 from chat_app.settings import Settings
 from chat_app.state import access
-from chat_app.state.composer import Composer
+from chat_app.state.outbox import Outbox
 from chat_app.web.access import CheckedRoute
 from tests.access import surface
 from tests.support.conversation import new_id
@@ -43,7 +43,7 @@ PUBLIC = {
 
 def start_run(site, tab, thread_id, text):
     message = {"id": new_id(), "thread": thread_id, "text": text, "is_first": thread_id not in site.gateway.threads}
-    tab.call(name_of(Composer, "send"), message=message)
+    tab.call(name_of(Outbox, "deliver"), item=message)
     return wait_until(lambda: [run for run in runs_in(site, thread_id) if run.text == text], "the run")[0].echo()
 
 
@@ -190,7 +190,7 @@ async def test_every_handler_of_ours_refuses_before_it_does_anything_when_there_
     ids = {"thread": [new_id()], "message": [new_id()]}
 
     ours = [(name, function) for _, name, function in surface.handlers() if not surface.is_built_in(name, function)]
-    assert "send" in dict(ours)
+    assert "deliver" in dict(ours)
     for name, function in ours:
         for arguments in surface.calls_of(function, ids):
             notices.clear()

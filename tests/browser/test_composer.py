@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 from playwright.sync_api import expect
 
@@ -61,6 +62,62 @@ def test_keys_write_send_stop_and_recall(page, server, gateway):
         expect(field).to_have_value(text)
 
 
+TYPE_AS_THE_ADDRESS_CHANGES = """() => {
+    const replaceState = history.replaceState.bind(history);
+    history.replaceState = (...given) => {
+        replaceState(...given);
+        history.replaceState = replaceState;
+        document.execCommand("insertText", false, "Second");
+        document.querySelector("#composer").form.requestSubmit();
+        document.execCommand("insertText", false, "Thi");
+    };
+}"""
+
+
+def test_typing_goes_on_into_the_chat_that_a_first_message_begins(page, server, gateway):
+    open_chat(page, server.url).evaluate(TYPE_AS_THE_ADDRESS_CHANGES)
+    send(page, "First")
+    run = gateway.next_run()
+    expect_queued(page, "Second")
+    page.keyboard.type("rd")
+    expect(composer(page)).to_have_value("Third")
+    page.get_by_role("link", name="New chat").first.click()
+    expect(page.locator("main")).to_have_attribute("data-phase", "new")
+    expect(composer(page)).to_have_value("")
+    assert list(gateway.threads.values()) == [run.thread]
+    page.go_back()
+    expect(composer(page)).to_have_value("Third")
+
+
+def test_the_escape_that_ends_a_word_in_an_input_method_does_nothing_else(page, server, gateway):
+    def escape_in(field):
+        """Both as most browsers send it, and as Safari does."""
+        field.focus()
+        field.dispatch_event("keydown", {"key": "Escape", "isComposing": True})
+        keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Escape", "windowsVirtualKeyCode": 229})
+        page.keyboard.type("!")
+        expect(field).to_have_value(re.compile("!"))
+
+    thread = gateway.new_thread("Ferry", turns=1)
+    keyboard = page.context.new_cdp_session(open_chat(page, server.url, thread))
+    button(page, "Edit message").click()
+    escape_in(page.get_by_label("Your message"))
+    page.keyboard.press("Escape")
+    page.keyboard.press("Control+k")
+    escape_in(page.locator("dialog[open] input"))
+    page.keyboard.press("Escape")
+
+    send(page, "Go on")
+    run = gateway.next_run().echo()
+    send(page, "Later")
+    button(page, "Edit queued message").click()
+    escape_in(page.get_by_role("textbox", name="Queued message"))
+    escape_in(composer(page))
+    run.answer("Not stopped")
+    expect(rows(page, "answer").last).to_have_text("Not stopped")
+    assert run.cancels == 0
+
+
 def test_a_draft_stays_with_its_thread_through_refusals_and_reloads(page, server, gateway):
     first, _ = gateway.new_thread("First"), gateway.new_thread("Second")
     field = composer(open_chat(page, server.url, first))
@@ -68,6 +125,10 @@ def test_a_draft_stays_with_its_thread_through_refusals_and_reloads(page, server
     send(page, "港" * 70_000)
     expect(page.get_by_role("alert")).to_contain_text("over the limit of 200 KB")
     assert len(field.input_value()) == 70_000
+    field.press("Backspace")
+    expect(page.get_by_role("alert")).to_be_visible()
+    field.fill("港" * 100)
+    expect(page.get_by_role("alert")).to_have_count(0)
 
     for status, cause in [(400, "No such model"), (503, "HTTP 503")]:
         relent = gateway.refuse("POST", "/runs$", status, "No such model")

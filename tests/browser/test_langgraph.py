@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.chat import button, expect_idle, open_chat, rows, send, transcript
+from tests.support.chat import button, composer, expect_idle, open_chat, rows, send, transcript
 from tests.support.servers import Threadfold
 
 HALF = "The first half, ha ha ha,"
@@ -97,15 +97,16 @@ def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(str(frame))))
     send(open_chat(page, app.url), "fleet")
     card = page.locator(".approval").last
-    expect(button(card, "Approve and continue")).to_be_visible()
+    expect(button(card, "Continue")).to_be_visible()
     expect_idle(page)
     expect_reload_agrees(page)
     expect(rows(page, "steps").first).to_have_text("On it.")
     other.goto(page.url)
-    expect(button(other, "Approve and continue")).to_be_visible()
+    expect(button(other, "Continue")).to_be_visible()
 
     north, south, east, west = card.locator(".request").all()
     expect(north.locator("dd")).to_have_text(["north", "[redacted]"])
+    north.get_by_role("radio", name="Approve").check()
     south.get_by_role("radio", name="Edit").check()
     south.get_by_role("textbox").fill('{"target": "[redacted]"}')
     east.get_by_role("radio", name="Reject").check()
@@ -135,3 +136,80 @@ def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_
     button(card, "Continue").click()
     expect_answer(page, "and 3;")
     assert "Did it by hand" in "".join(received) and "hunter2" not in "".join(received)
+
+
+def test_no_decision_is_made_for_the_user_and_those_made_outlast_a_cut_and_a_reload(
+    app, langgraph, new_page, start_relay
+):
+    langgraph.deployed()
+    relay = start_relay(app.port)
+    page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), relay.url)
+    send(page, "fleet")
+    card = page.locator(".approval")
+    north, south, east, west = (card.locator(".request").nth(number) for number in range(4))
+    expect(card.get_by_role("radio")).to_have_count(16)
+    expect(card.locator(":checked")).to_have_count(0)
+    north.get_by_role("radio", name="Reject").check()
+    north.get_by_role("textbox").fill("Too early")
+    south.get_by_role("radio", name="Edit").check()
+    south.get_by_role("textbox").fill(edited := '{"target": "pole", "api_key": "[redacted]"}')
+    east.get_by_role("radio", name="Approve").check()
+    button(card, "Continue").click()
+    expect(west.get_by_role("radio").first).to_be_focused()  # the browser's own complaint
+    send(page, "approve")
+    expect(page.get_by_role("alert")).to_contain_text("was not sent")
+    expect(composer(page)).to_have_value("approve")
+
+    north.get_by_role("textbox").focus()
+    before = card.element_handle()
+    relay.drop()
+    before.wait_for_element_state("hidden")
+    expect(north.get_by_role("textbox")).to_be_focused()
+    page.keyboard.type(" yet")
+    page.reload()
+    expect(north.get_by_role("textbox")).to_have_value("Too early yet")
+    expect(south.get_by_role("textbox")).to_have_value(edited)
+    assert card.locator(":checked").evaluate_all("all => all.map(each => each.value)") == ["reject", "edit", "approve"]
+
+    west.get_by_role("radio", name="Reject").check()
+    relay.go_offline()
+    button(card, "Continue").click()
+    relay.go_online()
+    expect_answer(page, "pole is live (right key)")
+    assert langgraph.deployed() == ["east", "pole"]
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_composer_answers_one_open_question_and_skips_only_when_told_to(app, langgraph, new_page, start_relay):
+    relay = start_relay(app.port)
+    page = open_chat(new_page(viewport={"width": 1280, "height": 1600}), relay.url)
+    hint, card = page.locator(".composer-pause p"), page.locator(".approval").last
+    send(page, "ask")
+    expect(hint).to_contain_text("several questions")
+    send(page, "teal")
+    expect(page.get_by_role("alert")).to_contain_text("was not sent")
+    for box in card.get_by_role("textbox").all():
+        box.fill("red")
+    button(card, "Continue").click()
+    expect(hint).to_contain_text("answers the agent's question")
+    expect(composer(page)).to_have_attribute("placeholder", "Answer the agent")
+    send(page, "a dozen")
+    expect_answer(page, "'red' and 'a dozen'")
+    expect(card.locator(".request-made")).to_have_text("Your replya dozen")
+    expect(rows(page, "user")).to_have_text(["ask"])
+    expect(hint).to_have_count(0)
+
+    # A follow-up that was written before the card came waits behind it.
+    langgraph.deployed()
+    relay.stall()
+    send(page, "deploy")
+    send(page, "and then")
+    relay.go_online()
+    expect(page.locator(".queued-text")).to_have_text("and then")
+    expect(hint).to_contain_text("approves nothing")
+    composer(page).fill("never mind")
+    button(page, "Skip, and send as a new message").click()
+    expect_answer(page, "was: and then")
+    expect(rows(page, "user")).to_have_text(["ask", "deploy", "never mind", "and then"])
+    expect(card).to_contain_text("Skipped")
+    assert langgraph.deployed() == []

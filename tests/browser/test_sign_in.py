@@ -110,6 +110,7 @@ def test_signing_out_ends_every_tab_and_page_and_leaves_no_draft_for_the_next_us
     expect(heading(page)).to_have_text("Sign in")
     wait_until(lambda: [httpx.get(address).status_code for address in addresses] == [404, 404], "the pages to end")
     expect(heading(other_tab)).to_have_text("Sign in")
+    assert "secret" not in other_tab.evaluate("JSON.stringify(sessionStorage)")
     other_tab.get_by_label("Keep me signed in").uncheck()
     sign_in(other_tab, second)
     expect(other_tab.locator(".account")).to_contain_text(second.email)
@@ -130,6 +131,39 @@ def test_an_open_tab_starts_afresh_when_someone_else_signs_in_beside_it(team, pa
     expect(page.locator("main")).to_have_attribute("data-phase", "missing")
     expect(page.locator(".account")).to_contain_text(second.email)
     assert "secret" not in page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_what_one_user_sent_while_disconnected_never_runs_as_the_next(team, page, start_relay):
+    gateway, server = team
+    first, second, relay = gateway.add("first"), gateway.add("second"), start_relay(server.port)
+    page.goto(relay.url)
+    sign_in(page, first)
+    expect(page.locator("main")).to_have_attribute("data-phase", "new")
+    relay.go_offline()
+    send(page, "A secret")
+    # No script hears of this, as in a tab that sleeps.
+    page.context.request.post(f"{server.url}/auth/sign-in", form={"email": second.email, "password": PASSWORD})
+    relay.go_online()
+    expect(page.locator(".account")).to_contain_text(second.email)
+    send(page, "My own")
+    assert gateway.next_run().text == "My own"
+    assert "secret" not in str(gateway.requests) + page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_signing_out_clears_the_drafts_of_a_tab_that_was_away_meanwhile(team, page):
+    gateway, server = team
+    first = gateway.add("first")
+    thread = gateway.thread_of(first, turns=1)
+    enter(page, server, first, thread)
+    away = open_chat(page.context.new_page(), server.url, thread)
+    composer(away).fill("Half a secret")
+    away.goto(f"{server.url}/healthz")
+    choose(page, "Sign out")
+    sign_in(page, first)
+    expect(page.locator(".account")).to_contain_text(first.email)
+    expect(composer(open_chat(away, server.url, thread))).to_have_value("")
+    composer(away).fill("Since then")
+    expect(composer(open_chat(away, server.url, thread))).to_have_value("Since then")
 
 
 def test_nobody_is_let_in_before_the_backend_has_said_whether_it_has_accounts(start_threadfold, page):

@@ -17,8 +17,8 @@ from chat_app.fold.transcript import turns_of
 from chat_app.fold.turn import Turn
 from chat_app.render.approvals import HIDDEN, MAX_CHARS, TOO_LONG, approval_rows
 from chat_app.render.files import FileUrls
+from chat_app.runs import answers
 from chat_app.settings import Settings
-from chat_app.state import approvals
 
 HOSTS = [{"host": "a", "token": "one"}, {"host": "b", "token": "two"}]
 KEYS = ["sk-" + letter * 20 for letter in "ab"]
@@ -122,10 +122,10 @@ def test_without_tool_details_only_the_steps_summary_shows_and_nothing_can_be_ed
 
 
 def test_without_tool_details_a_form_that_edits_is_refused(monkeypatch):
-    monkeypatch.setattr(approvals, "get_settings", lambda: Settings(tool_details=False))
-    assert approvals.decisions_in({"decision-0": "reject", "reject-0": "No"}) == [Decision("reject", "No")]
+    monkeypatch.setattr(answers, "get_settings", lambda: Settings(tool_details=False))
+    assert answers.decisions_in({"decision-0": ["reject"], "reject-0": ["No"]}) == [Decision("reject", "No")]
     with pytest.raises(BackendError, match=HIDDEN):
-        approvals.decisions_in({"decision-0": "edit", "edit-0": "{}"})
+        answers.decisions_in({"decision-0": ["edit"], "edit-0": ["{}"]})
 
 
 def test_arguments_too_long_to_show_say_so_and_cannot_be_edited():

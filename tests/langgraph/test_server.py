@@ -14,7 +14,7 @@ from chat_app.bridge.redaction import Redactor
 from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import call_status, card_of
-from chat_app.runs.approvals import answer
+from chat_app.runs.answers import answer
 from chat_app.runs.rerun import rerun
 from tests.support.clock import until
 from tests.support.stack import Stack, outline, rows_of, words
@@ -56,7 +56,10 @@ class Chat:
         return await self.settled()
 
     async def send_decisions(self, turn, *decisions):
-        await answer(self.stack.dispatcher, self.backend, self.id, turn, pause_id(turn), decisions)
+        entries = {}
+        for number, each in enumerate(decisions):
+            entries |= {f"decision-{number}": [each.kind], f"{each.kind}-{number}": [each.text]}
+        await answer(self.stack.dispatcher, self.backend, self.id, turn, pause_id(turn), entries, Choices())
 
     async def again(self, text=None):
         await rerun(self.stack.dispatcher, self.backend, self.watch, Choices(), text)
@@ -105,8 +108,9 @@ async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_
     )
     assert both[0] is None and isinstance(both[1], Conflict)
     said, first = await chat.settled(), chat.last
-    with pytest.raises(Conflict, match="already been answered"):
-        await chat.send_decisions(asked, APPROVE)
+    await chat.send_decisions(asked, APPROVE)  # the same answer, sent again
+    with pytest.raises(Conflict, match="too late"):
+        await chat.send_decisions(asked, Decision("reject"))
     assert await chat.again() == said == "Done: staging is live (right key)"
     assert chat.last.last_reply.id != first.last_reply.id and len(chat.watch.turns) == 2
     assert langgraph.deployed() == ["staging"]

@@ -25,6 +25,3 @@ export function useCommand(command, letter, onCommand) {
     return () => listening.abort();
   }, []);
 }
-
-/** Keys that pick a word in an input method are not for us. */
-export const isComposing = (event) => event.nativeEvent.isComposing || event.keyCode === 229;

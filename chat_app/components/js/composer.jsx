@@ -1,8 +1,9 @@
 import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { Attachments, attach, homeOf, uploadsOf, useDrop } from "./attachments.jsx";
-import { changeDraft, changes, draftOf, newId, outbox, redraw, setDraft, threadFor } from "./drafts.js";
-import { useOutbox } from "./outbox.js";
+import { changeDraft, draftOf, newId, onChange, redraw, setDraft, threadFor } from "./drafts.js";
+import { isPlainEnter } from "./keys.js";
+import { answerOnItsWay, isFromComposer, isTooLong, outbox, outboxOf, post, useOutbox } from "./outbox.js";
 import { storeOf } from "./store.js";
 import { fill, t } from "./text.js";
 
@@ -10,11 +11,6 @@ const field = () => document.querySelector("#composer");
 
 export function useThread() {
   return useLocation().pathname.match(/^\/chat\/([^/]+)/)?.[1] ?? "";
-}
-
-/** Enter, but not the Enter that confirms a word in an input method. Safari sends that one after `compositionend`. */
-export function isPlainEnter(event) {
-  return event.key === "Enter" && !event.shiftKey && !(event.nativeEvent ?? event).isComposing && event.keyCode !== 229;
 }
 
 export function setText(text) {
@@ -30,31 +26,45 @@ export function compose(text, send) {
   if (send && !draft) field().form.requestSubmit();
 }
 
-/** The form around the composer's textarea, which is uncontrolled so that no keystroke waits for the server. */
-export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFiles, words, receipts, onSend, className, children }) {
+/** What was typed in the new chat after its first message goes along to the chat that has begun. */
+function moveNewDraft() {
+  const { begun, thread, ...draft } = draftOf("");
+  if (!begun) return;
+  setDraft(thread, { ...draft, ...draftOf(thread) });
+  setDraft("", null);
+}
+
+/**
+ * The form around the composer's textarea, which is uncontrolled so that no keystroke waits for the server.
+ * `pause` is the card that a paused run waits at: `{thread, id, takesReply, hint}`.
+ */
+export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, takesFiles, words, receipts, onSend, className, children }) {
   const thread = useThread();
   const navigate = useNavigate();
   const form = useRef(null);
   const picker = useRef(null);
   const [error, setError] = useState("");
   const [awaitsFiles, setAwaitsFiles] = useState(false);
+  const [stoppedBy, setStoppedBy] = useState("");
   // The page is prerendered, so what the browser has stored is drawn only after the first render.
   const [drawn, draw] = useReducer((count) => count + 1, 0);
   const store = storeOf(list);
-  const post = useOutbox({ store, pendingRow, receipts, onSend, onReceipt });
+  const isPaused = Boolean(pause.id) && pause.thread === thread && !answerOnItsWay(thread, pause.id);
+  useOutbox({ store, pendingRow, receipts, onSend, onReceipt });
   const recall = useRecall(thread, () => store.rows.filter((row) => row.view === pendingRow.view && row.text).map((row) => row.text));
   useDrop(form, takesFiles ? onFiles : null);
   useEscapeToStop(form);
 
   useLayoutEffect(() => {
-    // What was typed before the scripts arrived is kept too.
-    field().value = draftOf(thread).text ?? (drawn ? "" : field().value);
+    moveNewDraft();
+    // What was typed before the scripts arrived is kept too. Setting the same text would end an input method's word.
+    const text = draftOf(thread).text ?? (drawn ? "" : field().value);
+    if (field().value !== text) field().value = text;
     setError(draftOf(thread).error ?? "");
     setAwaitsFiles(false);
     draw();
     if (matchMedia("(pointer: fine)").matches) field().focus();
-    changes.addEventListener("change", draw);
-    return () => changes.removeEventListener("change", draw);
+    return onChange(draw);
   }, [thread]);
 
   useEffect(() => {
@@ -71,30 +81,38 @@ export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFile
       field().value = draftOf(home).text;
       setError(error);
     } else if (!home) {
-      // What was added meanwhile goes along to the chat that has just begun.
-      setDraft(message.thread, draftOf(""));
-      setDraft("", null);
-      if (!thread) navigate(`/chat/${message.thread}`, { replace: true, flushSync: true });
+      // The address changes a moment later. Until then, keys and messages still come to the new chat's draft.
+      changeDraft("", () => ({ begun: true }));
+      if (thread) moveNewDraft();
+      else navigate(`/chat/${message.thread}`, { replace: true });
     }
   }
 
-  function submit() {
+  function submit(skips = false) {
     const text = field().value.replace(/^\s*\n/, "").trimEnd().toWellFormed();
-    const { files = [], removed = [], refused } = draftOf(thread);
+    const { files = [], removed = [], refused, begun } = draftOf(thread);
     const failed = uploadsOf(thread).find((upload) => upload.error);
-    const isTooLong = limit > 0 && new Blob([text]).size > limit;
-    const problem = refusal || (failed && fill(words.failed, failed.file)) || (isTooLong && words.tooLong);
+    const problem = refusal || (failed && fill(words.failed, failed.file)) || (isTooLong([text], limit) && words.tooLong);
     const waits = !problem && uploadsOf(thread).length > 0;
     setError(problem);
     setAwaitsFiles(waits);
     if (problem || waits || (!text && !files.length)) return;
+    if (isPaused && !skips) return pause.takesReply ? answer(text) : setStoppedBy(pause.id);
     // A refused message may have run after all. Sent again under its id, it cannot run twice.
     const isSame = JSON.stringify([refused?.text, refused?.files]) === JSON.stringify([text, files]);
-    const message = { id: isSame ? refused.id : newId(), text, files, removed, thread: threadFor(thread), is_first: !thread };
-    setDraft(thread, { thread: message.thread });
+    const target = threadFor(thread);
+    const isNext = !outboxOf(target).length;
+    const message = { id: isSame ? refused.id : newId(), thread: target, text, files, removed, skips };
+    setDraft(thread, { thread: target, begun });
     setText("");
-    post({ ...message, queues: busy });
+    post({ ...message, is_first: !thread && !begun && isNext, queues: busy || begun || !isNext });
     if (!busy) store.toEnd?.();
+  }
+
+  function answer(text) {
+    setText("");
+    post({ id: newId(), thread, question: pause.id, entries: { text: [text] }, text });
+    store.toEnd?.();
   }
 
   async function onFiles(files) {
@@ -116,7 +134,9 @@ export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFile
       else recall(event);
     },
     onInput({ target }) {
-      if (target === field()) changeDraft(thread, () => ({ text: target.value, error: undefined }));
+      if (target !== field()) return;
+      changeDraft(thread, () => ({ text: target.value, error: undefined }));
+      if (error === words.tooLong && !isTooLong([target.value], limit)) setError("");
     },
     onPaste(event) {
       // Office programs add a picture of the text that was copied.
@@ -134,8 +154,8 @@ export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFile
   }
 
   // A transcript that has not arrived yet can show no pending row.
-  const hasNoRow = (message) => message.queues || store.layout.scope === null;
-  const queueing = drawn ? outbox().filter((message) => hasNoRow(message) && homeOf(message.thread) === thread) : [];
+  const hasNoRow = (item) => isFromComposer(item) && (item.queues || item.question || store.layout.scope === null);
+  const queueing = drawn ? outbox().filter((item) => hasNoRow(item) && homeOf(item.thread) === thread) : [];
   return (
     <>
       {queueing.map(({ id, text }) => (
@@ -145,6 +165,13 @@ export function ComposerForm({ list, pendingRow, busy, refusal, limit, takesFile
       ))}
       <form ref={form} className={className} {...handlers}>
         {error && <p className="composer-error" role="alert">{t(error)}</p>}
+        {isPaused && stoppedBy === pause.id && <p className="composer-error" role="alert">{words.notSent}</p>}
+        {isPaused && (
+          <div className="composer-note composer-pause">
+            <p role="status">{pause.hint}</p>
+            <button type="button" onClick={() => (field().focus(), submit(true))}>{words.skip}</button>
+          </div>
+        )}
         {awaitsFiles && <p className="composer-note" role="status">{words.willSend}</p>}
         {drawn > 0 && <Attachments thread={thread} words={words} />}
         {takesFiles && <input ref={picker} type="file" multiple hidden onChange={onPicked} />}
@@ -160,7 +187,7 @@ function useRecall(thread, earlier) {
   useEffect(() => void (back.current = 0), [thread]);
   return (event) => {
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (!step || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing) return;
+    if (!step || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return;
     const prompts = ["", ...new Set(earlier().reverse())];
     const { value, selectionStart } = field();
     if (!value) back.current = 0;
@@ -175,7 +202,7 @@ function useRecall(thread, earlier) {
 function useEscapeToStop(form) {
   useEffect(() => {
     const listener = (event) => {
-      if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
+      if (event.key !== "Escape" || event.defaultPrevented || event.repeat) return;
       const isOtherField = event.target !== field() && event.target.matches?.("input, textarea, select");
       if (!isOtherField && !document.querySelector("dialog[open], :popover-open")) form.current.querySelector(".stop")?.click();
     };

@@ -1,7 +1,7 @@
 import { Children, createContext, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
-import { isPlainEnter } from "./composer.jsx";
 import { newId } from "./drafts.js";
+import { isPlainEnter } from "./keys.js";
 import { copyText } from "./markup.jsx";
 import { locale, t } from "./text.js";
 import { useEveryValue } from "./vars.js";
@@ -50,7 +50,6 @@ export function Opener({ names, className, children }) {
   function onKeyDown(event) {
     if (!open || event.key !== "Escape") return;
     event.stopPropagation();
-    if (event.nativeEvent.isComposing) return;
     event.preventDefault();
     setOpen("");
   }
@@ -158,7 +157,7 @@ export function AskForm({ initial, draftKey, replies, silence, onAsk, className,
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape" && !event.nativeEvent.isComposing) typed.delete(draftKey);
+    if (event.key === "Escape") typed.delete(draftKey);
     if (event.target !== field() || !isPlainEnter(event)) return;
     event.preventDefault();
     form.current.requestSubmit();

@@ -1,6 +1,7 @@
-// What the user has typed and not yet handed over: a draft per thread, and the messages that await a receipt.
+// Everything that the user has typed or chosen and not yet handed over. It belongs to the tab, and outlasts a reload.
 
-const OUTBOX = "threadfold:outbox";
+import "./owner.js"; // runs first, so that no draft of the last user is ever read
+
 const memory = new Map();
 
 // Storage can be blocked, full or corrupt. The page then keeps things for as long as it lives.
@@ -17,8 +18,8 @@ export function recall(key, fallback) {
 export function keep(key, value) {
   memory.set(key, value);
   try {
-    if (value === null) sessionStorage.removeItem(key);
-    else sessionStorage.setItem(key, JSON.stringify(value));
+    sessionStorage.removeItem(key); // if the new value does not fit, an older one must not come back in its place
+    if (value !== null) sessionStorage.setItem(key, JSON.stringify(value));
   } catch {}
 }
 
@@ -31,7 +32,7 @@ export function newId() {
 
 const draftKey = (thread) => `threadfold:draft:${thread || "new"}`;
 
-/** `{text, files, removed, refused}`, and for a new chat the id that its `thread` will have. */
+/** The composer's: `{text, files, removed, refused}`. A new chat's also has the id of its `thread`, and whether that has `begun`. */
 export const draftOf = (thread) => recall(draftKey(thread), {});
 export const setDraft = (thread, draft) => keep(draftKey(thread), draft);
 export const changeDraft = (thread, change) => setDraft(thread, { ...draftOf(thread), ...change(draftOf(thread)) });
@@ -41,9 +42,14 @@ export function threadFor(thread) {
   return thread || draftOf("").thread;
 }
 
-export const outbox = () => recall(OUTBOX, []);
-export const setOutbox = (messages) => keep(OUTBOX, messages.length ? messages : null);
+/** For the entries of a form (fields.js). */
+export const formKey = (thread, name) => `threadfold:form:${thread}:${name}`;
 
 // Uploads and receipts change all this outside React. Typing draws nothing, and does not call it.
-export const changes = new EventTarget();
+const changes = new EventTarget();
 export const redraw = () => changes.dispatchEvent(new Event("change"));
+
+export function onChange(listener) {
+  changes.addEventListener("change", listener);
+  return () => changes.removeEventListener("change", listener);
+}

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { isComposing, nextNumber, useCommand } from "./commands.js";
+import { nextNumber, useCommand } from "./commands.js";
 import { useThread } from "./composer.jsx";
 import { highlight, patternOf, scrollToMatch, scrollerOf } from "./highlight.js";
 import { storeOf } from "./store.js";
@@ -82,7 +82,6 @@ function OpenFindBar({ list, source, version, words, calls, onAsk, onReveal, onC
   }
 
   function onKeyDown(event) {
-    if (isComposing(event)) return;
     if (event.key === "Escape") close();
     else if (event.key === "Enter" && event.target.localName === "input") step(event.shiftKey ? -1 : 1);
     else return;

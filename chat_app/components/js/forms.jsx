@@ -1,10 +1,17 @@
-import { useLayoutEffect, useRef } from "react";
-import { isPlainEnter, useThread } from "./composer.jsx";
-import { keep, recall } from "./drafts.js";
+import { useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react";
+import { focusComposer } from "./controls.jsx";
+import { formKey, newId, onChange } from "./drafts.js";
+import { entriesOf, useKeptFields } from "./fields.js";
+import { isPlainEnter } from "./keys.js";
+import { answerOnItsWay, isTooLong, post, refusalOf, setRefusal } from "./outbox.js";
+import { t } from "./text.js";
 
-function entriesOf(form) {
-  const data = new FormData(form);
-  return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name)]));
+const useStored = (read) => useSyncExternalStore(onChange, read, read);
+
+function sendOnEnter(event) {
+  if (!event.target.matches("[data-enter-sends]") || !isPlainEnter(event)) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
 }
 
 /** HTML cannot say "at least one of these", so the boxes of such a group are required until one is ticked. */
@@ -14,50 +21,78 @@ function requireGroups(form) {
   }
 }
 
-/** A form of uncontrolled fields, whose entries outlast its unmounting and a reload. Esc presses its reset button. */
-export function KeptForm({ name, onSend, children }) {
-  const form = useRef(null);
-  const key = `threadfold:form:${useThread()}:${name}`;
-  const sent = useRef(false);
-
-  useLayoutEffect(() => {
-    const element = form.current;
-    const entries = recall(key, {});
-    for (const field of element.querySelectorAll("[name]")) {
-      const values = entries[field.name];
-      if (!Array.isArray(values)) continue;
-      if (field.type === "checkbox") field.checked = values.includes(field.value);
-      else field.value = values[0];
+/** The form on a card that waits for the user. It posts its visible fields, and the button that was pressed, to the outbox. */
+export function AnswerForm({ thread, question, limit, words, children }) {
+  const { form, keepFields } = useKeptFields(formKey(thread, question));
+  const sending = useStored(() => answerOnItsWay(thread, question));
+  useLayoutEffect(() => requireGroups(form.current), []);
+  useEffect(() => {
+    for (const choice of form.current.querySelectorAll("button[name]")) {
+      choice.toggleAttribute("data-chosen", sending?.entries[choice.name]?.[0] === choice.value);
     }
-    requireGroups(element);
-    return () => {
-      // The focus would be lost with the form.
-      const focus = document.activeElement;
-      if (sent.current && (focus === document.body || element.contains(focus)) && matchMedia("(pointer: fine)").matches) {
-        document.querySelector("#composer")?.focus();
-      }
-    };
-  }, [key]);
+  }, [sending]);
+
+  function answerOf(button) {
+    // A box that is out of sight belongs to a decision that was not made.
+    const isMeant = (field) => field.type === "hidden" || field.offsetParent !== null;
+    const entries = entriesOf(form.current, isMeant);
+    const typed = [...form.current.querySelectorAll("textarea, [type=text]")].filter(isMeant).map(({ value }) => value);
+    return button?.name ? { entries: { [button.name]: [button.value] } } : { entries, typed: typed.filter(Boolean).join("\n\n") };
+  }
+  const isOverLimit = ({ entries }) => isTooLong(Object.values(entries).flat(), limit);
 
   function onInput() {
     requireGroups(form.current);
-    keep(key, entriesOf(form.current));
+    keepFields();
+    const refusal = refusalOf(thread, question);
+    if (refusal && !(refusal.error === words.tooLong && isOverLimit(answerOf()))) setRefusal(thread, question, undefined);
   }
 
   function onSubmit(event) {
     event.preventDefault();
-    sent.current = true;
+    const answer = answerOf(event.nativeEvent.submitter);
+    if (isOverLimit(answer)) return setRefusal(thread, question, { error: words.tooLong });
+    focusComposer();
+    post({ id: newId(), thread, question, ...answer });
+  }
+
+  return (
+    <form ref={form} onInput={onInput} onSubmit={onSubmit} onKeyDown={sendOnEnter}>
+      <fieldset disabled={Boolean(sending)} aria-label={words.label}>
+        {children}
+      </fieldset>
+      <p role="status" className="answer-note">{sending && words.sending}</p>
+    </form>
+  );
+}
+
+/** Why a card's answer came back. Once the card has lost its form, also what was typed in it. */
+export function Refusal({ thread, question, open }) {
+  const refusal = useStored(() => refusalOf(thread, question));
+  if (!refusal) return null;
+  return (
+    <div className="answer-refusal">
+      <p role="alert">{t(refusal.error)}</p>
+      {!open && refusal.typed && <p dir="auto">{refusal.typed}</p>}
+    </div>
+  );
+}
+
+/** A form that keeps what is typed into it until it is reset. Esc presses its reset button. */
+export function KeptForm({ thread, name, onSend, children }) {
+  const { form, keepFields, forgetFields } = useKeptFields(formKey(thread, name));
+
+  function onSubmit(event) {
+    event.preventDefault();
+    focusComposer();
     onSend(entriesOf(form.current));
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape" && !event.nativeEvent.isComposing) form.current.querySelector("[type=reset]")?.click();
-    if (!event.target.matches("[data-enter-sends]") || !isPlainEnter(event)) return;
-    event.preventDefault();
-    form.current.requestSubmit();
+    if (event.key === "Escape") form.current.querySelector("[type=reset]").click();
+    else sendOnEnter(event);
   }
 
-  const onClick = ({ target }) => void (sent.current ||= target.matches("button"));
-  const onReset = () => keep(key, null);
-  return <form ref={form} {...{ onInput, onSubmit, onKeyDown, onClick, onReset }}>{children}</form>;
+  const onReset = () => (forgetFields(), focusComposer());
+  return <form ref={form} onInput={keepFields} {...{ onSubmit, onKeyDown, onReset }}>{children}</form>;
 }

@@ -1,5 +1,6 @@
 import { useEffect, useId, useRef, useState } from "react";
-import { isPlainEnter, setText, useThread } from "./composer.jsx";
+import { setText, useThread } from "./composer.jsx";
+import { isPlainEnter } from "./keys.js";
 
 /** A list that is steered from a text field: the list itself, the field's key handler and its ARIA attributes. */
 function useListbox(options, label, describe, onPick) {
@@ -11,7 +12,7 @@ function useListbox(options, label, describe, onPick) {
 
   function onKeyDown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!options.length || (event.nativeEvent ?? event).isComposing || !(step || isPlainEnter(event))) return;
+    if (!options.length || !(step || isPlainEnter(event))) return;
     event.preventDefault();
     if (step) setWanted(options.at((active + step) % options.length).name);
     else onPick(options[active]);

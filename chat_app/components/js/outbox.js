@@ -1,63 +1,89 @@
-import { useEffect } from "react";
-import { outbox, redraw, setOutbox } from "./drafts.js";
+// Messages, answers and decisions on their way to the server (state/outbox.py). Each is kept until its receipt comes.
+// A message is `{id, thread, text, files, …}`. An answer is `{id, thread, question, entries}`, with `text` if the composer wrote it.
+
+import { useEffect, useRef } from "react";
+import { formKey, keep, onChange, recall, redraw } from "./drafts.js";
 import { useEveryValue } from "./vars.js";
 
+const OUTBOX = "threadfold:outbox";
+
+export const outbox = () => recall(OUTBOX, []);
+export const outboxOf = (thread) => outbox().filter((item) => item.thread === thread);
+export const isFromComposer = (item) => "text" in item;
+export const answerOnItsWay = (thread, question) => outboxOf(thread).find((item) => item.question === question);
+
+/** The server would refuse it, and one that is too large for the socket would never get a receipt. */
+export const isTooLong = (texts, limit) => limit > 0 && new Blob(texts).size > limit;
+
+const refusalsKey = (thread) => `threadfold:draft:refusals:${thread}`;
+/** `{error, typed}`, if the card's last answer was refused and nothing has been sent in its thread since. */
+export const refusalOf = (thread, question) => recall(refusalsKey(thread), {})[question];
+
+export function setRefusal(thread, question, refusal) {
+  keep(refusalsKey(thread), { ...recall(refusalsKey(thread), {}), [question]: refusal });
+  redraw();
+}
+
+export function post(item) {
+  keep(refusalsKey(item.thread), null);
+  keep(OUTBOX, [...outbox(), item]);
+  redraw();
+}
+
 /**
- * Keeps each message until the server's receipt for it, and shows it meanwhile as a copy of `pendingRow`.
- * A thread's messages go one at a time, which keeps their order. Returns the function that posts one.
+ * Sends what is posted: a thread's items one at a time, which keeps their order. Meanwhile a message shows in `store`
+ * as a copy of `pendingRow`. `onReceipt` gets the composer's items that a receipt settles, and its error.
  */
 export function useOutbox({ store, pendingRow, receipts, onSend, onReceipt }) {
-  const keyOf = (message) => pendingRow.key + message.id;
-  const othersThan = (message) => store.pending.filter(({ row }) => row.key !== keyOf(message));
+  const sent = useRef(new Set());
+  const keyOf = (item) => pendingRow.key + item.id;
+  const othersThan = (item) => store.pending.filter(({ row }) => row.key !== keyOf(item));
 
   function show(message) {
-    if (message.queues) return;
     const row = { ...pendingRow, key: keyOf(message), text: message.text, files: message.files };
     const scopes = message.is_first ? ["", message.thread] : [message.thread];
     store.setPending([...othersThan(message), { row, scopes }]);
   }
 
-  function sendNext(thread) {
-    const next = outbox().find((message) => message.thread === thread);
-    if (next) onSend(next);
+  function sendNext() {
+    for (const item of outbox()) {
+      if (item !== outboxOf(item.thread)[0] || sent.current.has(item.id)) continue;
+      sent.current.add(item.id);
+      if (!item.question && !item.queues) show(item);
+      onSend(item);
+    }
   }
 
-  // A message may have gone into a dead socket. Each new connection begins with a reset, and the server drops repeats.
+  // An item may have gone into a dead socket. Each new connection begins with a reset, and the server drops repeats.
   useEffect(() => {
     let resets = 0;
     const sendAgain = () => {
       if (store.layout.resets === resets) return;
       resets = store.layout.resets;
-      queueMicrotask(() => {
-        outbox().forEach(show);
-        new Set(outbox().map(({ thread }) => thread)).forEach(sendNext);
-        redraw();
-      });
+      sent.current.clear();
+      queueMicrotask(redraw);
     };
+    const stops = [onChange(sendNext), store.subscribe(null, sendAgain)];
     sendAgain();
-    return store.subscribe(null, sendAgain);
+    return () => stops.forEach((stop) => stop());
   }, []);
 
-  useEveryValue(receipts, (receipt) => {
-    const message = outbox().find(({ id }) => id === receipt.id);
-    if (!message) return;
-    // Those behind a refused message come back with it.
-    const done = receipt.error ? outbox().filter(({ thread }) => thread === message.thread) : [message];
-    setOutbox(outbox().filter((each) => !done.includes(each)));
-    const pending = store.pending.find(({ row }) => row.key === keyOf(message));
-    if (!receipt.started) for (const each of done) store.setPending(othersThan(each));
-    else if (pending) pending.scopes = [message.thread];
-    onReceipt(done, receipt.error);
-    sendNext(message.thread);
+  useEveryValue(receipts, ({ id, error, started }) => {
+    const item = outbox().find((each) => each.id === id);
+    if (!item) return;
+    // Those behind a refused item come back with it.
+    const done = error ? outboxOf(item.thread) : [item];
+    const left = outbox().filter((each) => !done.includes(each));
+    keep(OUTBOX, left.length ? left : null);
+    sent.current.delete(id);
+    const pending = store.pending.find(({ row }) => row.key === keyOf(item));
+    if (pending && started) pending.scopes = [item.thread];
+    else if (pending) store.setPending(othersThan(item));
+    if (!error && item.question) keep(formKey(item.thread, item.question), null);
+    for (const { question, typed } of error ? done.filter((each) => !isFromComposer(each)) : []) {
+      setRefusal(item.thread, question, { error, typed });
+    }
+    if (done.some(isFromComposer)) onReceipt(done.filter(isFromComposer), error);
     redraw();
   });
-
-  return (message) => {
-    const isNext = !outbox().some(({ thread }) => thread === message.thread);
-    const posted = { ...message, queues: message.queues || !isNext };
-    setOutbox([...outbox(), posted]);
-    show(posted);
-    if (isNext) onSend(posted);
-    redraw();
-  };
 }

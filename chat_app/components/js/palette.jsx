@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
-import { isComposing, isMac, nextNumber, run, useCommand } from "./commands.js";
+import { isMac, nextNumber, run, useCommand } from "./commands.js";
 import { useThread } from "./composer.jsx";
 import { choose } from "./preferences.jsx";
 
@@ -102,7 +102,6 @@ export function Combobox({ answered, version, onAsk, className, children }) {
   }
 
   function onKeyDown(event) {
-    if (isComposing(event)) return;
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (by) {
       pick(options().at((options().indexOf(active()) + by) % options().length));
