@@ -9,6 +9,8 @@ FROM python:3.11-slim-bookworm
 RUN --mount=from=build,source=/source/dist,target=/dist pip install --no-cache-dir /dist/*.whl
 RUN useradd --create-home --uid 10001 threadfold && install -d -o threadfold -m 700 /data
 USER 10001
+# Compiles the rules for providers' tokens into the image's cache, which each new container would otherwise do.
+RUN python -c "import kingfisher_sdk; kingfisher_sdk.Rules()"
 ENV THREADFOLD_HOST=0.0.0.0 THREADFOLD_DATA_DIR=/data
 VOLUME /data
 EXPOSE 3000

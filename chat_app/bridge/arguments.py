@@ -53,4 +53,4 @@ class ArgumentStream:
         if not length:
             return []
         self._json = json.dumps({name: text[length:]}, ensure_ascii=False).removesuffix('"}') + cut
-        return [(name, self._redactor.text(text[:length]))]
+        return [(name, self._redactor.value(text[:length], name))]

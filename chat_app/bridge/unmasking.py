@@ -16,13 +16,13 @@ def unmasked(edited: Any, real: Any, redactor: Redactor) -> Any:
     return _restored(edited, redactor.value(real), real, redactor)
 
 
-def _restored(edited: Any, shown: Any, real: Any, redactor: Redactor) -> Any:
+def _restored(edited: Any, shown: Any, real: Any, redactor: Redactor, key: str = "") -> Any:
     if _encoded(edited) == _encoded(shown):
         return real
     if isinstance(edited, dict) and isinstance(shown, dict) and len(shown) == len(real):
         names = dict(zip(shown, real, strict=True))  # a name can be masked too
         return dict(
-            (names[name], _restored(value, shown[name], real[names[name]], redactor))
+            (names[name], _restored(value, shown[name], real[names[name]], redactor, name))
             if name in names
             else (_as_typed(name), _as_typed(value))
             for name, value in edited.items()
@@ -30,7 +30,7 @@ def _restored(edited: Any, shown: Any, real: Any, redactor: Redactor) -> Any:
     if isinstance(edited, list) and isinstance(shown, list):
         return _restored_list(edited, shown, real, redactor)
     if isinstance(edited, str) and isinstance(shown, str) and isinstance(real, str) and MASK in edited:
-        return _restored_text(edited, shown, real, redactor)
+        return _restored_text(edited, shown, real, redactor, "" if shown == MASK else key)
     return _as_typed(edited)
 
 
@@ -45,7 +45,7 @@ def _restored_list(edited: list[Any], shown: list[Any], real: list[Any], redacto
     return [found[0] if len(found) == 1 else _as_typed(item) for item, found in zip(edited, alike, strict=True)]
 
 
-def _restored_text(edited: str, shown: str, real: str, redactor: Redactor) -> str:
+def _restored_text(edited: str, shown: str, real: str, redactor: Redactor, key: str) -> str:
     """A mask is known by what stands before it: the start of its line, or failing that one word."""
     around = shown.split(MASK)
     secrets: dict[tuple[str, str], set[str]] = {}
@@ -60,7 +60,7 @@ def _restored_text(edited: str, shown: str, real: str, redactor: Redactor) -> st
             raise BackendError(AMBIGUOUS)
         restored += [before, *candidates]
     text = "".join([*restored, end])
-    if redactor.text(text) != redactor.text(edited):  # a secret would stand where it is no longer recognized
+    if redactor.value(text, key) != redactor.value(edited, key):  # a secret would stand where it is not recognized
         raise BackendError(AMBIGUOUS)
     return text
 

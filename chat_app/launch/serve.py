@@ -14,6 +14,7 @@ import click
 import uvicorn
 from starlette.types import ASGIApp
 
+from chat_app.bridge.redaction import load_token_rules
 from chat_app.launch.build import build_frontend, is_checkout
 from chat_app.launch.builtin import start_builtin_backend, stop_builtin_backend
 from chat_app.launch.exposure import check_exposure
@@ -38,6 +39,7 @@ def serve() -> None:
     with contextlib.suppress(KeyboardInterrupt), _listen(settings) as listener:
         if settings.metrics_port:
             _check_metrics_port(settings.metrics_host, settings.metrics_port)
+        load_token_rules()
         if is_checkout():
             build_frontend()
         if not settings.replay_file:

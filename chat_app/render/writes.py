@@ -90,7 +90,9 @@ def diff_of(edit: Write) -> list[str]:
         tail = "\n".join(after.split("\n", CONTEXT_LINES + 1)[: CONTEXT_LINES + 1])
         old, new = head + old + tail, head + new + tail
     removed, inserted = old.splitlines(), new.splitlines()
-    if edit.streaming or len(removed) + len(inserted) > MAX_MATCHED_LINES:
+    if old == new and not edit.streaming:  # masks can hide the whole difference
+        return [f" {line}" for line in removed]
+    if edit.streaming or removed == inserted or len(removed) + len(inserted) > MAX_MATCHED_LINES:
         return [f"-{line}" for line in removed] + [f"+{line}" for line in inserted]
     return list(unified_diff(removed, inserted, n=MAX_MATCHED_LINES))[3:]
 

@@ -12,6 +12,7 @@ from chat_app.fold.messages import ThreadValues
 from chat_app.render.files import FileUrls
 from chat_app.render.turns import Look
 from chat_app.runs import backpressure
+from chat_app.runs.panel import picture
 from chat_app.runs.panel.choice import Choice
 from chat_app.runs.panel.view import PanelView
 from tests.files.test_writes import edit, turn_of, write
@@ -56,6 +57,24 @@ async def test_without_tool_details_no_argument_is_shown():
 async def test_an_unanswered_write_stays_in_view_only_while_it_awaits_approval(status, shown):
     async with aclosing(view_of(turn_of(write("Proposed", None), status=status)).frames()) as frames:
         assert shown in await next_patch(frames)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "note"),
+    [
+        ("token: Zq7", "token: Zq8", " token: [redacted]", picture.ONLY_MASKED),
+        ("a: 1\ntoken: Zq7", "a: 2\ntoken: Zq8", "+a: 2", picture.PARTLY_MASKED),
+        ("a: 1", "a: 1", " a: 1", picture.NO_DIFFERENCE),
+        ("a: 1", "a: 1\n", "+a: 1", ""),
+        ("Cookie: oatmeal, 24 pieces", "Cookie: oatmeal, 36 pieces", "+Cookie: oatmeal, 36 pieces", ""),
+    ],
+)
+async def test_a_diff_is_never_empty_and_says_when_masks_hide_a_change(old, new, line, note):
+    view = view_of(turn_of(edit(*map(Redactor().text, (old, new))), status="succeeded"))
+    view.pick("/a.md", "c:m:0:0")
+    async with aclosing(view.frames()) as frames:
+        assert f">{line}\\n<" in await next_patch(frames)
+        assert view.picture.shown.note == note
 
 
 async def test_a_slow_tab_gets_one_patch_for_all_that_it_missed(monkeypatch):

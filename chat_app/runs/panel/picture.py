@@ -8,6 +8,7 @@ from functools import partial
 from urllib.parse import quote
 
 from chat_app.bridge.files import Files
+from chat_app.bridge.redaction import MASK
 from chat_app.fold.text import PAGE, Text, whole
 from chat_app.render.document import Document, FileChange, PanelRow, change_rows, diff_rows, with_fenced_front_matter
 from chat_app.render.files import FileUrls, kind_of, shown_file
@@ -25,6 +26,9 @@ FIRST_ROWS = "Only the start of this table is shown. Download it to see the rest
 NOT_A_TABLE = "This file cannot be read as a table. Its source may show why."
 NO_CHANGES = "The backend has no changed files on record for this run."
 NOT_EDITED = "This edit did not succeed, so the file does not hold it."
+NO_DIFFERENCE = "This edit changes nothing."
+ONLY_MASKED = "Any change that this edit makes is in text that is masked as a secret."
+PARTLY_MASKED = "This edit may also change text that is masked as a secret."
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ class Picture:
             shown = replace(shown, body="editor", source=self._urls.text_url(path), note="")
         elif mode == "diff" and edit:
             await self._list((edit.call, edit.streaming), lambda: diff_rows("edit", diff_of(edit)))
-            shown = replace(shown, note=NOT_EDITED if edit.failed else "")
+            shown = replace(shown, note=_edit_note(edit))
         elif mode == "source":
             await self._text(text, content, lambda: CodeStream(shown_file(path)))
         elif not mode:
@@ -182,6 +186,15 @@ class Picture:
                 chars = len(grant.draft or ()) * PAGE
                 self._next_page_at = time.monotonic() + max(PAGE_SECONDS, chars / PAGE_CHARS_A_SECOND)
         return self._urls.page_url(self._token, grant.path)
+
+
+def _edit_note(edit: Write) -> str:
+    if edit.failed or edit.streaming:
+        return NOT_EDITED if edit.failed else ""
+    old, new = edit.replacement
+    if MASK in old and MASK in new:
+        return ONLY_MASKED if old == new else PARTLY_MASKED
+    return NO_DIFFERENCE if old == new else ""
 
 
 def _modes(path: str, content: Content, edit: Write | None) -> tuple[Mode, ...]:
