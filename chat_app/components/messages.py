@@ -29,6 +29,7 @@ MARKUP_LABELS = {
     "notDone": "Not done",
     "diagram": "Diagram",
     "diagramFailed": "This diagram could not be drawn.",
+    "diagramTooLarge": "This diagram is too large to draw.",
 }
 
 
@@ -94,6 +95,5 @@ def sources_view(row: ObjectVar[SourcesRow]) -> rx.Component:
 
 def _source(link: ObjectVar[Link]) -> rx.Component:
     times = when(link.count != 1, rx.el.span(t("Cited {count} times", count=link.count)))
-    return rx.el.li(
-        outside_link(link.title, href=link.url), " ", rx.el.span(rx.el.span(link.host), times, class_name="facts")
-    )
+    title = rx.cond(link.url, outside_link(link.title, href=link.url), rx.el.span(link.title))
+    return rx.el.li(title, " ", rx.el.span(when(link.host, rx.el.span(link.host)), times, class_name="facts"))

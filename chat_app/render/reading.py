@@ -8,6 +8,7 @@ from chat_app.fold.turn import Turn
 from chat_app.languages import ENGLISH, Language
 from chat_app.render import rows
 from chat_app.render.approvals import MADE, ApprovalRow
+from chat_app.render.markdown.anchors import with_ids
 from chat_app.render.pictures import PicturesRow
 from chat_app.render.turns import Look, Setting, TurnRows
 
@@ -41,7 +42,7 @@ def _row(row: rows.Row, t: Translate) -> str:
         case rows.UserRow():
             return _asked(row.text, t, row.files)
         case rows.TextRow():
-            return _markup(row.blocks, t)
+            return with_ids(_markup(row.blocks, t), row.key.rpartition(":")[0])
         case rows.StepRow(step=step):
             return _aside(t(step.label), step.target, t(step.error))
         case rows.SubtaskRow():
@@ -88,7 +89,7 @@ def _files(files: Iterable[rows.FileLink]) -> str:
 
 
 def _link(words: str, url: str) -> str:
-    return f'<a href="{escape(url)}" rel="noreferrer">{escape(words or url)}</a>'
+    return f'<a href="{escape(url)}" rel="noreferrer">{escape(words or url)}</a>' if url else escape(words)
 
 
 def _list(items: Iterable[str]) -> str:

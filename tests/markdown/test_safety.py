@@ -8,9 +8,10 @@ from chat_app.render.markdown import highlight, render_markdown
 
 from .helpers import frames, rendered, visible
 
-TAGS = """p h1 h2 h3 h4 h5 h6 ul ol li blockquote hr br wbr em strong s code pre i a span small div button input
+TAGS = """p h1 h2 h3 h4 h5 h6 ul ol li blockquote hr br wbr em strong s sup code pre i a span small div button input
     table colgroup col thead tbody tr th td"""
-ATTRIBUTES = "class href title target rel start type disabled checked tabindex display width data-block"
+ATTRIBUTES = "class href title target rel start type disabled checked tabindex display width data-block data-anchor"
+ATTRIBUTES += " value colspan"
 HOSTILE = [
     "<style>main{display:none}</style>",
     "<iframe srcdoc=\"<script>top.document.title='x'</script>\"></iframe>",
@@ -27,6 +28,9 @@ HOSTILE = [
     '```"><script>\n</code><script>\n```',
     r"$\text{<img src=x onerror=alert(1)>}$",
     r"$\href{javascript:alert(1)}{x} \style{position:fixed}{y} \color{red;}{z}$",
+    r"$\color{red;position:fixed}{y} \color{red}{z} \text{&#x3C;b&#x3E;}$",
+    '# a" onclick="x\n[a](#a"onclick="x) [^"><b>]\n\n[^"><b>]: <b>',
+    '```js "><script>\n```',
     "a\0" + "0\0 [b] \ud800",
 ]
 
@@ -40,8 +44,8 @@ class Checker(HTMLParser):
         assert tag in TAGS.split() or ("math" in [*self.stack, tag] and tag.startswith("m"))
         assert not (tag == "a" and tag in self.stack)
         for name, value in attrs:
-            assert name in ATTRIBUTES.split()
-            assert name != "href" or re.match("https?://|mailto:", value)
+            assert name in ATTRIBUTES.split() or (name == "style" and re.fullmatch(r"--ink:#?\w+", value))
+            assert name != "href" or re.match("https?://|mailto:|#[\\w-]+$", value)
         self.roots += not self.stack
         if tag not in ("br", "hr", "input", "col", "wbr"):
             self.stack.append(tag)
@@ -61,7 +65,7 @@ def assert_inert(html):
 def test_hostile_text_is_inert_in_every_frame(text):
     for html in (*frames(text), *frames(f"| h |\n|-|\n| {text}"), *highlight(text, "html")):
         assert_inert(html)
-    assert [assert_inert(block) for block in render_markdown(text)] == [1]
+    assert {assert_inert(block) for block in render_markdown(text)} == {1}
 
 
 def test_any_soup_of_syntax_gives_well_formed_html():

@@ -6,7 +6,9 @@ from itertools import zip_longest
 import pytest
 
 from chat_app.render.markdown import MarkdownStream, inline, render_markdown
+from chat_app.render.markdown.leaves import LONGEST_LINE
 from chat_app.render.markdown.lines import BLOCK_SIZE
+from tests.support.conversation import pieces
 
 from .helpers import finished, frames, rendered, streaming, visible
 
@@ -22,7 +24,9 @@ SHAPES = {
     "paragraph without spaces": ("", "w{}港"),
     "heading": ("# ", "w{} "),
     "formula": ("$$\n", "w{} +\n"),
+    "footnote": ("[^a]: a\n", "    w{} *b*\n"),
 }
+ONE_LINE = ("paragraph", "paragraph without spaces", "heading")
 
 
 def long_text(shape, count=1200):
@@ -38,6 +42,7 @@ def test_any_chunking_gives_the_same_blocks_as_a_cold_render():
     rng = random.Random(3)
     atoms = [*"*_`[]|$\\#-> \n\n\ta港", "\r\n", "\n\n", "**", "\n```js\n", "\n- ", "\n  1. ", "\n|a|b|\n|-|-|\n", "$$"]
     atoms += ["[r]", "\n\n[r]: https://a.test\n", "[citation:A](https://a.test)", "some words. " * 9]
+    atoms += ["[^n]", "\n[^n]: ", "[a](#a)", "\n# a\n", "\n```md\n", "\n|" + "wide|" * 900, r"\begin{align}"]
     for round_ in range(120):
         parts = rng.choices(atoms, k=40)
         if round_ % 4 == 0:
@@ -102,6 +107,11 @@ def test_a_diagram_is_marked_only_once_its_fence_closes():
     assert rendered(f"{text}```\n" * 2).count('class="code diagram"') == 2
 
 
+def test_a_diagram_too_large_to_draw_says_so_once():
+    html = rendered("```mermaid\ngraph LR\n" + "Dock-->Ship\n" * 1000 + "```")
+    assert (html.count('class="code oversized"'), html.count("diagram")) == (1, 0)
+
+
 def test_unchanged_blocks_keep_their_identity():
     stream = streaming("one [a]\n\ntwo")
     first, second = stream.blocks
@@ -110,14 +120,35 @@ def test_unchanged_blocks_keep_their_identity():
     assert stream.blocks[0] is first and stream.blocks[1] is second
 
 
+@pytest.mark.parametrize("start", ["", "- ", "> ", "# ", "[^1]: "])
+@pytest.mark.parametrize("unit", ["Some **bold w{} text** here. ", "w{}港", "w{} "])
+def test_a_long_line_is_one_block_in_every_frame(start, unit):
+    text, stream = "".join(map(unit.format, range(1000))).strip(), streaming(start)
+    for piece in pieces(text, 190):
+        stream.feed(piece)
+        assert len(stream.blocks) == 1
+    stream.finish()
+    [block] = stream.blocks
+    assert "<br>" not in block and block.count("<p") <= 1
+    assert visible(block).endswith(text.replace("*", ""))
+
+
+def test_a_long_paragraph_of_many_lines_is_cut_only_between_them():
+    lines = [f"Line {number}. " + "More words. " * number + "End" for number in range(0, 400, 25)]
+    blocks = render_markdown("\n".join(lines))
+    assert len(blocks) > 2
+    assert [visible(line) for block in blocks for line in block.split("<br>")] == lines
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_huge_element_continues_over_bounded_blocks(shape):
-    blocks = render_markdown(long_text(shape))
+    count, longest = (15_000, LONGEST_LINE) if shape in ONE_LINE else (1200, BLOCK_SIZE)
+    blocks = render_markdown(long_text(shape, count))
     assert len(blocks) > 2
-    assert max(len(visible(block)) for block in blocks) <= 2 * BLOCK_SIZE + 100
+    assert max(len(visible(block)) for block in blocks) <= longest + BLOCK_SIZE + 100
     assert all(re.match(r'<[^>]*class="[^"]*cont', block) for block in blocks[1:])
     text = visible("".join(blocks))
-    assert re.findall(r"w(\d+)", text) == [str(number) for number in range(1200)]
+    assert re.findall(r"w(\d+)", text) == [str(number) for number in range(count)]
     assert "*" not in text
 
 

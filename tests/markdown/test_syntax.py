@@ -22,7 +22,7 @@ from .helpers import finished, rendered, visible
         ("~~late~~ about ~5 or ~6", "<p><s>late</s> about ~5 or ~6</p>"),
         ("List<T> & <thinking>", "<p>List&lt;T&gt; &amp; &lt;thinking&gt;</p>"),
         ("one\r\ntwo\rthree", "<p>one<br>two<br>three</p>"),
-        ("\ufeff# Title #", "<h1>Title</h1>"),
+        ("\ufeff# Title #", '<h1 data-anchor="title">Title</h1>'),
         ("**Later**\n3. c\n4. d", '<p><strong>Later</strong></p><ol start="3"><li>c</li><li>d</li></ol>'),
         ("- [x] a", '<ul><li class="task"><input type="checkbox" disabled checked>a</li></ul>'),
         ("- [ ] a", '<ul><li class="task"><input type="checkbox" disabled>a</li></ul>'),
@@ -86,6 +86,113 @@ def test_tables_align_pad_and_break_cells():
     assert '<tr><td class="center">x|y<br>z</td><td class="right"></td></tr>' in html
 
 
+def cells(text):
+    return [
+        [visible(each) for each in re.findall("<t[hd].*?>(.*?)</t[hd]>", row)]
+        for row in rendered(text).split("<tr>")[1:]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "shown"),
+    [
+        ("| $P(A|B)$ | odds | 1 |", ["P(A|B)", "odds", "1"]),
+        (r"| \(|x|\) | `ls | wc` | 1 |", ["|x|", "ls | wc", "1"]),
+        ("| ``a|`b`` | `c||d` | 1 |", ["a|`b", "c||d", "1"]),
+        ("| [Tides | Port](https://a.test) | b | 1 |", ["Tides | Port", "b", "1"]),
+        ("| a | b | c | d|e |", ["a", "b", "c | d|e"]),
+        ("| a | b | c | | |", ["a", "b", "c"]),
+        ("| ` | tick | ` |", ["`", "tick", "`"]),
+        ("|$5|$6|$7|", ["$5", "$6", "$7"]),
+        ("| a |", ["a", ""]),
+    ],
+)
+def test_a_bar_too_many_is_text(row, shown):
+    assert cells(f"| `a|b` | c | d |\n|-|-|-|\n{row}") == [["a|b", "c", "d"], shown]
+
+
+@pytest.mark.parametrize(("columns", "width"), [(65, 3), (65, 60), (500, 8)])
+@pytest.mark.parametrize("above", ["", "Some words. " * 160 + "\n"])
+def test_a_wide_table_is_a_table(columns, width, above):
+    row = [f"c{number}".ljust(width, "x") for number in range(columns)]
+    lines = ("| " + " | ".join(each) + " |" for each in (row, ["-" * width] * columns, row))
+    assert cells(above + "\n".join(lines)) == [row, row]
+
+
+def test_short_rows_of_a_wide_table_cost_no_more_than_their_text():
+    assert len(rendered("|a" * 500 + "\n" + "|-" * 500 + "\n|b" * 1000)) < 300_000
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner"),
+    [
+        ("```markdown", "# Use\n```sh\nls\n```\nThen\n```py\npass\n```\nDone"),
+        ("```MD", "1. ```sh\n   ls\n   ```\n- a\n\n    ```sh\n    ls\n    ```"),
+        ("```md", "````markdown\n```sh\nls\n```\n````"),
+        ("```md", "```sh\n```py\n```"),
+        ("~~~markdown", "~~~sh\nls\n~~~\n```sh"),
+        ("````markdown", "```sh\nnever closed"),
+        ("```sh", "cat <<END\n```py"),
+    ],
+)
+def test_a_fence_ends_where_its_writer_meant(outer, inner):
+    stream = finished(f"{outer}\n{inner}\n{re.match('[`~]+', outer)[0]}\n\nAfter")
+    assert (stream.source_of(1), stream.blocks[1:]) == (inner, ["<p>After</p>"])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"\[Draft] plan", "[Draft] plan"),
+        (r"\[Draft] plan_a = \[1\]", "[Draft] plan_a = [1]"),
+        (r"\[Draft plan", "[Draft plan"),
+        ("Call handlers[name](event)", "Call handlers[name](event)"),
+        ("Match [^a-z] or [^abc]", "Match [^a-z] or [^abc]"),
+        ("[Note]: late", "[Note]: late"),
+        ("[gone](#nowhere)", "gone"),
+    ],
+)
+def test_brackets_that_are_no_markup_stay_text(text, shown):
+    assert rendered(text, lambda path: "/files/x") == f"<p>{shown}</p>"
+
+
+def test_a_definition_is_shown_unless_a_link_shows_its_address():
+    html = rendered("See [1].\n\n[1]: https://a.test\n[2]: https://b.test\n[1]: https://c.test")
+    assert visible(html) == "See 1.[2]: https://b.test[1]: https://c.test"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"), [([1, 1, 1], [1, 2, 3]), ([3, 2, 1], [3, 2, 1]), ([2019, 2023, 2024], [2019, 2023, 2024])]
+)
+def test_a_list_keeps_its_numbers(written, shown):
+    html = rendered("".join(f"{number}. a\n" for number in written))
+    numbers = [int(re.match(r'<ol(?: start="(\d+)")?', html)[1] or 1) - 1]
+    for value in re.findall(r'<li(?: value="(\d+)")?', html):
+        numbers.append(int(value or numbers[-1] + 1))
+    assert numbers[1:] == shown
+
+
+def test_a_footnote_and_its_mark_link_to_each_other():
+    first, note, last = render_markdown("Low[^Tide] at six[^2].\n\n[^tide]: See *this*.\n\n    And that.\n\nEnd")
+    assert first == '<p>Low<sup><a data-anchor="to-note-tide" href="#note-tide">Tide</a></sup> at six<sup>2</sup>.</p>'
+    label = '<a data-anchor="note-tide" href="#to-note-tide">tide</a>'
+    assert (note, last) == (f'<div class="footnote">{label}See <em>this</em>.<p>And that.</p></div>', "<p>End</p>")
+
+
+@pytest.mark.parametrize(
+    ("headings", "slug"),
+    [
+        ("## 2. Costs & *risks*", "2-costs--risks"),
+        ("# 🌊 [Tides](https://a.test) `now`", "-tides-now"),
+        ("潮汐：表\n---", "%E6%BD%AE%E6%B1%90%E8%A1%A8"),
+        ("# Use\n# Use", "Use-1"),
+    ],
+)
+def test_a_link_leads_to_the_heading_with_its_slug(headings, slug):
+    html = rendered(f"[down](#{slug})\n\n{headings}\n\n[up](#{slug})")
+    assert re.findall('href="#(.*?)"', html) == re.findall('data-anchor="(.*?)"', html)[-1:] * 2
+
+
 def test_citations_are_badges_and_are_counted_in_order():
     stream = finished(
         "[citation:Tides](https://b.test/1) [citation:Source](https://www.a.test/2)\n\n"
@@ -100,7 +207,7 @@ def test_files_resolve_to_our_urls():
     html = rendered("![plot](</mnt/user-data/outputs/图 1.png>) [data](a.csv) [gone](b.csv)", files.get)
     assert '<img src="/files/1" alt="plot"' in html
     assert re.findall('href="(.*?)"', html) == ["/files/2"]
-    assert visible(html) == " data gone"
+    assert visible(html) == " data gone (b.csv)"
 
 
 def test_a_file_that_appears_later_resolves_by_the_end():

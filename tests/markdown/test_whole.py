@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 
@@ -35,14 +36,23 @@ def test_no_csv_cell_starts_a_formula(cell):
     assert saved(f"| {cell} | a=b |")[0][1] == "a=b"
 
 
-def test_ragged_rows_get_the_width_of_the_header():
-    assert saved("| 1 |", "| 1 | 2 | 3 |") == [["1", ""], ["1", "2"]]
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("cell", ["x;=1+1", "x;=1+1;y", 'x;"=1+1', "x; @A1", "x\t=1+1", "x<br>=1+1", "x,=1+1", "-1"])
+def test_no_formula_starts_whatever_separator_a_spreadsheet_expects(cell, separator):
+    file = table_csv(f"| a | b |\n|-|-|\n| {cell} | 1+A1 |\n| a | {cell} |").decode("utf-8-sig")
+    fields = [field.strip() for row in csv.reader(io.StringIO(file, newline=""), delimiter=separator) for field in row]
+    assert not [field for field in fields if re.match(r"[=@]|-1,1\+A1", field)]
+
+
+def test_ragged_rows_get_the_width_of_the_header_and_keep_their_text():
+    rows = saved("| 1 |", "| 1 | 2 | 3 |", "| $P(A|B)$ | `ls | wc` |")
+    assert rows == [["1", ""], ["1", "2 | 3"], ["$P(A|B)$", "ls | wc"]]
 
 
 def test_an_enlarged_table_is_inert_and_says_when_it_is_cut(monkeypatch):
     source = "| a | b |\n|---|--:|\n| <script> | [x](javascript:x) |\n| 3 | 4 |"
     html, cut = table_html(source, None)
-    assert '<td>&lt;script&gt;</td><td class="right">x</td>' in html
+    assert '<td>&lt;script&gt;</td><td class="right">x <small>(javascript:x)</small></td>' in html
     assert (html.count("<tr>"), cut) == (3, False)
     monkeypatch.setattr(whole, "MOST_SHOWN_CELLS", 2)
     html, cut = table_html(source, None)

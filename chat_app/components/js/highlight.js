@@ -1,11 +1,11 @@
 // Marks phrases in the rows of a virtual list and scrolls to them. What counts as text mirrors render/finding.py.
 
+import { scrollToRow } from "./scrolling.js";
+
 const TEXT = ":is([data-key^='u:'], [data-key^='t:'], [data-key^='q:']) :is(.md, .bubble)";
-const NOT_TEXT = "button, math, .bar, .diagram";
+const NOT_TEXT = "button, math, .bar, .diagram, .oversized > p";
 const LINE_START = /^(p|li|td|th|h[1-6]|pre|br)$/;
 const MARGIN_PX = 64;
-// The list goes on measuring rows, and moving them, for some frames after a jump.
-const STEADY_FRAMES = 20;
 
 export const scrollerOf = () => document.querySelector("main .transcript .scroller");
 const rowOf = (key) => scrollerOf().querySelector(`[data-key="${CSS.escape(key)}"]`);
@@ -72,22 +72,8 @@ export function highlight(pattern, place, everywhere, signal) {
   paint();
 }
 
-/** Waits for `place`'s row to be in the store, then brings its match into view. The reader's own scrolling ends it. */
 export function scrollToMatch(store, pattern, place, signal) {
-  const done = new AbortController();
-  signal.addEventListener("abort", () => done.abort(), done);
-  for (const type of ["wheel", "touchstart", "pointerdown"]) {
-    scrollerOf().addEventListener(type, () => done.abort(), { signal: done.signal, passive: true });
-  }
-  const step = (steady) => {
-    if (done.signal.aborted || steady > STEADY_FRAMES) return done.abort();
-    const row = rowOf(place.row);
-    const moved = row ? bringIntoView(rangeAt(place, pattern) ?? row, row) : store.scrollTo(place.row);
-    requestAnimationFrame(() => step(moved ? 0 : steady + 1));
-  };
-  if (store.byKey.has(place.row)) return step(0);
-  const stopWaiting = store.subscribe(place.row, () => requestAnimationFrame(() => step(0)));
-  done.signal.addEventListener("abort", stopWaiting);
+  scrollToRow(store, scrollerOf(), place.row, (row) => bringIntoView(rangeAt(place, pattern) ?? row, row), signal);
 }
 
 /** Code and tables scroll sideways within the list. Returns whether anything had to move. */

@@ -44,13 +44,20 @@ export function Markup({ blocks, className, labels: words, onUseBlock }) {
     shown.current = [...blocks];
   }, [blocks]);
 
-  async function onClick({ target }) {
+  async function onClick(event) {
+    const { target } = event;
+    const link = target.closest("a[href^='#']");
+    if (link) {
+      event.preventDefault();
+      return (await import("./anchors.js")).followLink(link);
+    }
     const button = target.closest("button");
     if (!button) return;
     const bar = button.parentElement;
-    const use = (action) => onUseBlock(Number(bar.lastChild.dataset.block), action, bar.firstChild.data ?? "");
+    const use = (action) => onUseBlock(Number(bar.lastChild.dataset.block), action, bar.firstChild.data?.split(" ")[0] ?? "");
     if (button.dataset.action) return use(button.dataset.action);
-    const copied = await (onUseBlock && goesOn(bar.parentElement) ? use("copy") : copyText(textToCopy(bar.parentElement)));
+    const needsSource = goesOn(bar.parentElement) || bar.parentElement.querySelector("math");
+    const copied = await (onUseBlock && needsSource ? use("copy") : copyText(textToCopy(bar.parentElement)));
     button.textContent = copied === false ? words.copyFailed : words.copied;
     setTimeout(() => (button.textContent = words.copy), NOTICE_MS);
   }
@@ -70,7 +77,7 @@ export function EnlargedTable({ source, words }) {
 function build(html, words, hasActions) {
   const template = document.createElement("template");
   template.innerHTML = html;
-  for (const element of template.content.querySelectorAll("button, input, .diagram")) {
+  for (const element of template.content.querySelectorAll("button, input, .diagram, .oversized")) {
     if (element.localName === "button") {
       const isTable = element.closest(".table");
       Object.assign(element, { type: "button", textContent: words.copy, ariaLabel: isTable ? words.copyTable : words.copyCode });
@@ -81,6 +88,8 @@ function build(html, words, hasActions) {
       }
     } else if (element.localName === "input") {
       element.ariaLabel = element.checked ? words.done : words.notDone;
+    } else if (element.matches(".oversized")) {
+      element.firstChild.after(Object.assign(document.createElement("p"), { textContent: words.diagramTooLarge }));
     } else {
       showDiagram(element, words);
     }
@@ -98,7 +107,7 @@ function appendText(element, before, after) {
     closingTags++;
   }
   const added = after.slice(end, after.length - (before.length - end));
-  if (/[<&]/.test(added) || after !== before.slice(0, end) + added + before.slice(end)) return false;
+  if (/[<&\r]/.test(added) || after !== before.slice(0, end) + added + before.slice(end)) return false;
   let node = element;
   while (closingTags--) node = node?.lastChild;
   if (node?.nodeType !== Node.TEXT_NODE) return false;
@@ -109,9 +118,10 @@ function appendText(element, before, after) {
 function morph(node, wanted) {
   if (node.nodeName !== wanted.nodeName) return node.replaceWith(wanted);
   if (node.nodeType === Node.TEXT_NODE) return morphText(node, wanted.data);
+  // A button stays only if it is the same one, and then whole, since it may be saying "Copied".
+  if (node.localName === "button") return node.cloneNode().isEqualNode(wanted.cloneNode()) || node.replaceWith(wanted);
   for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-  if (node.localName === "button") return; // It may be saying "Copied".
   const children = [...node.childNodes];
   const wantedChildren = [...wanted.childNodes];
   wantedChildren.forEach((child, index) => {

@@ -10,6 +10,8 @@ export function storeOf(name) {
   return stores.get(name);
 }
 
+export const storeWithRow = (key) => [...stores.values()].find((store) => store.byKey.has(key));
+
 class Store {
   rows = [];
   seq = null;

@@ -8,10 +8,13 @@ import re
 from copy import copy
 from typing import Self
 
-from .layout import Item, Layout, Path, Quote
-from .leaves import Code, Formula, Heading, Leaf, Page, Paragraph
+from .anchors import FOOTNOTE, footnote_name
+from .layout import Footnote, Item, Layout, Path, Quote
+from .leaves import Code, Definition, Formula, Heading, Leaf, Page, Paragraph
+from .links import is_external
 from .notes import Draft
 from .table import MOST_COLUMNS, Table, alignments, split_row
+from .tex import ENVIRONMENT
 
 DEEPEST = 16
 _QUOTE = re.compile(r" {0,3}> ?")
@@ -20,12 +23,19 @@ _TASK = re.compile(r"\[([ xX])\] +")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile(r"(?:=+|-+) *$")
 _HEADING = re.compile(r"(#{1,6})(?:[ \t]+|$)")
-_FENCE = re.compile(r"(`{3,}+(?=[^`]*$)|~{3,})[ \t]*(\S{0,40})")
-_FORMULA = re.compile(r"\$\$(?!.*\$)|\\\[(?!.*\\\])")
+_FENCE = re.compile(r"(`{3,}+(?=[^`]*$)|~{3,})(.*)")
+_FORMULA = re.compile(
+    r"\$\$(?!.*\$)"
+    r"|\\\[(?![^\[]*\]|.*\\\])(?=\s|$|.*[\\^_=])"  # not an escaped bracket, as in \[Draft] plan
+    rf"|\\begin\{{({ENVIRONMENT})\}}(?!.*\\end\{{\1\}})"
+)
+_FOOTNOTE = re.compile(rf" {{0,3}}{FOOTNOTE}:[ \t]*")
 _DEFINITION = re.compile(r"""\[([^\[\]^][^\[\]]*)\]: *(?:<([^<>]*)>|(\S+))(?: +["'(](.*)["')])? *$""")
 _LEAD = re.compile(r"(?:[ \t>]|[-+*](?=\s)|[0-9]{1,9}[.)](?=\s))*")
 # The start of a line that could still become any of several things.
-_UNDECIDED = re.compile(r"(?:[-+*_=#~|:$\\ ]*|`{1,2}|[0-9]{1,3}[.)]?|\[[ xX]?\]?|\[[^\[\]^]+\]: *\S*(?: +[\"'(].*)?)$")
+_UNDECIDED = re.compile(
+    r"(?:[-+*_=#~|:$\\ ]*|`{1,2}|[0-9]{1,3}[.)]?|\[[ xX]?\]?|\[\^\w*\]?|\[[^\[\]^]+\]: *\S*(?: +[\"'(].*)?)$"
+)
 
 
 class BlockParser:
@@ -110,7 +120,8 @@ class BlockParser:
         if not isinstance(leaf, Code):
             return False
         if leaf.fence:
-            if bare.startswith(leaf.fence) and not bare.strip(leaf.fence[0]) and _indent(text) < leaf.indent + 4:
+            closes = bare.startswith(leaf.fence) and not bare.strip(leaf.fence[0]) and _indent(text) < leaf.indent + 4
+            if not leaf.closes_inner_fence(text) and closes:
                 leaf.fence_closed = True
                 self._close_leaf()
                 return True
@@ -155,21 +166,24 @@ class BlockParser:
             if match := _QUOTE.match(text):
                 path, text = (*path, Quote()), text[match.end() :]
                 continue
+            if match := _FOOTNOTE.match(text):
+                self.page.notes.anchor(footnote_name(match[1]))
+                path, text = (*path, Footnote(match[1])), text[match.end() :]
+                continue
             match = _ITEM.match(text)
             if not match or _RULE.match(text):
                 return path, text
-            marker, number, rest = match[1] or match[3], match[2] and int(match[2]), text[match.end() :]
+            marker, number, rest = match[1] or match[3], int(match[2]) if match[2] else None, text[match.end() :]
             interrupts = in_paragraph and len(path) == depth == len(self._path)
             # CommonMark lets only "1." interrupt a paragraph, but models go on counting under a bold line.
             if interrupts and (not rest.strip() or (number or 0) > 99):
                 return path, text
             before = self._path[depth] if len(path) == depth < len(self._path) else None
-            list_id = object()
-            if isinstance(before, Item) and before.marker == marker:
-                list_id, number = before.list_id, None if before.number is None else before.number + 1
             task = _TASK.match(rest)
             indent = max(match.end(), len(match[0].rstrip()) + 1)
-            item = Item(list_id, marker, None if match[1] else int(number or 0), indent, task and task[1] != " ")
+            item = Item(object(), marker, number, indent, task and task[1] != " ", number)
+            if isinstance(before, Item) and before.marker == marker:
+                item = item.after(before)
             path, text = (*path, item), rest[task.end() :] if task else rest
         return self._path[:depth], line
 
@@ -187,28 +201,40 @@ class BlockParser:
                 return False
             self._open(Code(path, self._next_number())).add(self.page, text[4:], ended)
         elif match := _FENCE.match(bare):
-            self._open(Code(path, self._next_number(), match[1], indent, match[2]))
+            self._open(Code(path, self._next_number(), match[1], indent, " ".join(match[2].split())))
         elif match := _HEADING.match(bare):
             self._open(Heading(path, f"h{len(match[1])}")).add(self.page, bare[match.end() :], ended)
         elif ended and _RULE.match(bare):
             self._close_leaf()
             self._path = path
             self.page.layout.add(path, "<hr>", 0)
-        elif match := _FORMULA.match(bare):
-            self._open(Formula(path, bare[:2])).add(self.page, bare[2:], ended)
+        elif (match := _FORMULA.match(bare)) and not (match[1] and self._is_in_formula()):
+            self._open(Formula(path, match[0])).add(self.page, bare[match.end() :], ended)
         elif ended and not in_paragraph and (match := _DEFINITION.match(bare)):
-            self._close_leaf()
-            self._path = path
-            self.page.notes.inline.define(match[1], match[2] or match[3] or "", match[4] or "")
+            self._define(path, match)
         else:
             return False
         return True
+
+    def _is_in_formula(self) -> bool:
+        """Whether one began within a line of the open paragraph."""
+        text = self._leaf.text if isinstance(self._leaf, Paragraph) else ""
+        return text.count("$$") % 2 == 1 or text.rfind(r"\[") > text.rfind(r"\]")
+
+    def _define(self, path: Path, line: re.Match[str]) -> None:
+        """It is hidden only if a link shows its address, since it may be a listed reference, or `[Note]: late`."""
+        self._close_leaf()
+        self._path = path
+        target = line[2] or line[3] or ""
+        is_used = self.page.notes.define(line[1], target, line[4] or "")
+        if not (is_used and is_external(target)):
+            self._open(Definition(path, "p")).add(self.page, "\\" + line[0], True)
 
     def _add_text(self, path: Path, text: str, ended: bool, opened: bool) -> None:
         leaf = self._leaf
         continues = type(leaf) is Paragraph or (isinstance(leaf, Table) and path == self._path)
         if leaf is None or opened or not continues:
-            leaf = self._open(Paragraph(path, "" if opened and isinstance(path[-1], Item) else "p"))
+            leaf = self._open(Paragraph(path, "" if opened and not isinstance(path[-1], Quote) else "p"))
         leaf.add(self.page, text, ended)
 
     def _open(self, leaf: Leaf) -> Leaf:

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from markdown_it.common.utils import normalizeReference, unescapeAll
 from markdown_it.token import Token
 
-from . import links
+from . import anchors, links
 from .inline_rules import PARSER, SPECIAL, parse
 from .lines import escape
 
@@ -14,6 +15,7 @@ MOST_MARKERS = 480
 _SETTLE_AFTER = 80
 _MARKER = re.compile(r"[*_~]{1,8}|[`\[<$&]")
 _DEEP_BRACKETS = re.compile(r"(?:\[[^\[\]]*+){7}")
+_LABEL = re.compile(r"\[([^\[\]]+)\]")
 _CUTS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r"[ ，、；]")]
 
 
@@ -22,13 +24,15 @@ class Rendered:
     html: str = ""
     citations: list[links.Source] = field(default_factory=list)
     has_brackets: bool = False  # A definition further down may make them a link.
-    has_missing_file: bool = False
+    labels: list[str] = field(default_factory=list)  # what those brackets hold
+    has_missing_target: bool = False  # a file, a heading or a footnote
     unclosed: bool = False
 
 
 class Inline:
     def __init__(self, resolve_file: links.ResolveFile | None) -> None:
         self.references: dict[str, dict[str, str]] = {}
+        self._anchors: dict[str, int] = {}  # how often each name was repeated
         self._resolve_file = resolve_file
         self._recent: dict[tuple[str, bool], Rendered] = {}
         self._settled_text = self._settled_html = ""
@@ -38,6 +42,15 @@ class Inline:
         reference = {"href": PARSER.normalizeLink(unescapeAll(target)), "title": unescapeAll(title)}
         self.references.setdefault(normalizeReference(label), reference)
         self.forget()
+
+    def add_anchor(self, name: str) -> str:
+        """Returns the name, with a number if it was taken."""
+        repeats = self._anchors.get(name, -1) + 1
+        self._anchors[name] = repeats
+        name += str(repeats or "")
+        self._anchors.setdefault(name, 0)
+        self.forget()
+        return name
 
     def forget(self) -> None:
         self._recent.clear()
@@ -67,9 +80,9 @@ class Inline:
         return self._settled_html + self._render(rest, growing=True, in_cell=in_cell).html
 
     def best_cut(self, text: str) -> int:
-        """Where to end one block of a long paragraph: late, at a natural pause, outside any markup."""
-        for pattern in _CUTS:
-            ends = [match.end() for match in pattern.finditer(text, len(text) // 2, len(text) - 1)]
+        """Where to end one piece of a long paragraph: at a line break, or late at a pause. Outside any markup."""
+        for pattern, start in zip(_CUTS, (0, len(text) // 2, len(text) // 2), strict=True):
+            ends = [match.end() for match in pattern.finditer(text, start, len(text) - 1)]
             for end in ends[:-5:-1]:
                 if not self._render(text[:end], growing=True).unclosed:
                     return end
@@ -92,7 +105,10 @@ class Inline:
             match token.type:
                 case "text" | "text_special":
                     result.has_brackets |= "]" in token.content
+                    result.labels += _LABEL.findall(token.content)
                     parts.append(escape(token.content))
+                case "footnote":
+                    parts.append(self._footnote(token, result, within_link))
                 case "html":
                     parts.append(token.content)
                 case "code_inline":
@@ -115,37 +131,48 @@ class Inline:
         if not within_link and (source := links.citation(_plain(label), target)):
             result.citations.append(source)
             return links.badge(source)
-        html = self._write(label, result, within_link=True)
-        url = target if links.is_external(target) else self._file_url(target, result)
-        if url is None or within_link:
+        html, title = self._write(label, result, within_link=True), str(token.attrs.get("title", ""))
+        html = html if html.strip() else escape(unquote(target))
+        if within_link:
             return html
-        return f"{links.anchor(url, title=str(token.attrs.get('title', '')))}{html}</a>"
+        if target.startswith("#"):
+            name = anchors.heading_name(target)
+            return anchors.link_to(name, html) if self._has_anchor(name, result) else html
+        if url := target if links.is_external(target) else self._file_url(target, result):
+            return f"{links.anchor(url, title=title)}{html}</a>"
+        return html + links.refused_target(target, title, _plain(label))
+
+    def _footnote(self, token: Token, result: Rendered, within_link: bool) -> str:
+        """With no footnote of that name, `[^a-z]` is more likely a regular expression."""
+        is_known = self._has_anchor(anchors.footnote_name(token.info), result)
+        if is_known or token.info.isdecimal():
+            return anchors.footnote_mark(token.info, is_known and not within_link)
+        return escape(token.content)
+
+    def _has_anchor(self, name: str, result: Rendered) -> bool:
+        result.has_missing_target |= name not in self._anchors
+        return name in self._anchors
 
     def _image(self, token: Token, result: Rendered, within_link: bool) -> str:
         target, alt = str(token.attrs["src"]), _plain(token.children or [])
         url = self._file_url(target, result)
-        return links.local_image(url, alt) if url else links.image_placeholder(target, alt, within_link)
+        title = str(token.attrs.get("title", ""))
+        return links.local_image(url, alt, title) if url else links.image_placeholder(target, alt, title, within_link)
 
     def _file_url(self, target: str, result: Rendered) -> str | None:
         path = links.file_path(target)
         if path is None or self._resolve_file is None:
             return None
         url = self._resolve_file(path)
-        result.has_missing_file |= url is None
+        result.has_missing_target |= url is None
         return url
 
 
-def cell_text(source: str) -> str:
-    """The words that a table's cell shows. A formula stays as it was written."""
+def plain_text(source: str) -> str:
+    """The words that a heading or a table's cell shows. A formula stays as it was written."""
     if not SPECIAL.search(source) or _is_too_intricate(source):
         return source
-    words = []
-    for token in parse(source, {}, False, True)[0]:
-        if token.type == "html":
-            words.append("\n" if token.content == "<br>" else token.markup)
-        else:
-            words.append(token.content)
-    return "".join(words)
+    return _plain(parse(source, {}, False, True)[0])
 
 
 def _is_too_intricate(text: str) -> bool:
@@ -163,4 +190,10 @@ def _link_end(tokens: list[Token], start: int) -> int:
 
 
 def _plain(tokens: list[Token]) -> str:
-    return "".join(token.content for token in tokens if token.type != "html")
+    return "".join(map(_words, tokens))
+
+
+def _words(token: Token) -> str:
+    if token.tag == "br" or (token.type, token.content) == ("html", "<br>"):
+        return "\n"
+    return token.markup if token.type == "html" else token.content

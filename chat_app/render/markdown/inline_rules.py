@@ -1,4 +1,4 @@
-"""markdown-it's inline parser, with formulas, bare URLs, CJK emphasis and half-written syntax."""
+"""markdown-it's inline parser, with formulas, footnotes, bare URLs, CJK emphasis and half-written syntax."""
 
 import re
 
@@ -7,19 +7,22 @@ from markdown_it.common.utils import isPunctChar
 from markdown_it.rules_inline.state_inline import Delimiter, Scanned, StateInline
 from markdown_it.token import Token
 
+from .anchors import FOOTNOTE
 from .formulas import formula, tex_source
 from .lines import escape
 from .links import CITATION
+from .tex import ENVIRONMENT
 
 SPECIAL = re.compile(r"[\n\\`*_~\[\]<&$]|!\[|https?://|www\.")
 _CJK = re.compile(
     "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]"
 )
 _URL = re.compile(r"(?:https?://|www\.)[\w\[][^\s<>\"`\\*\u2018-\u201f\u3000-\u303f\uff00-\uffef]*")
-_FORMULA = re.compile(
+FORMULA = re.compile(
     r"\$\$(?P<block>[^`]+?)\$\$"
-    r"|\\\[(?P<bracket>[^`]+?)\\\]"
-    r"|\\\((?P<paren>[^`]+?)\\\)"
+    r"|\\\[(?P<bracket>(?:\\[^\[`]|[^`\\])+?)\\\]"
+    rf"|(?P<environment>\\begin\{{(?P<name>{ENVIRONMENT})\}}[^`]+?\\end\{{(?P=name)\}})"
+    r"|\\\((?P<paren>(?:\\[^(`]|[^`\\])+?)\\\)"
     r"|(?<![A-Za-z0-9$])\$(?P<dollar>(?![\s$])(?:\\.|[^$`\\\n])+)(?<!\s)\$(?![A-Za-z0-9{])"
 )
 _PRICE = re.compile(r"[\d.,]+[kKmM]?(?:\*\*|[^\\^_=]*(?:\s[A-Za-z]{2}|[^\x00-\x7f]))")
@@ -28,6 +31,8 @@ _OPEN_FORMULA = re.compile(r"(?:\$\$|\\\(|\\\[(?=\s|\\)|\$(?=\\|[A-Za-z][_^]))([
 _OPEN_LINK = re.compile(
     r"(?:!|(?<![A-Za-z0-9\]]))\[([^\[\]\n]{0,300})(?:\](?:\((?:[^()\n]|\([^()\n]*\)?)*|\[[^\]\n]*)?)?\Z"
 )
+_CALL = re.compile(r"(?<=[A-Za-z0-9\]])\[[^\[\]]*\]\([^()/.:#]*\)")
+_FOOTNOTE = re.compile(FOOTNOTE)
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _TICKS = re.compile("`+")
 
@@ -88,14 +93,33 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
-    match = _FORMULA.match(state.src, state.pos, state.posMax)
+    match = FORMULA.match(state.src, state.pos, state.posMax)
     if not match:
         return False
     kind = match.lastgroup or ""
     tex = match[kind]
     if (kind == "dollar" and _PRICE.match(tex)) or (kind == "bracket" and not _MATHEMATICAL.search(tex)):
         return False
-    return _push_html(state, "" if silent else formula(tex.strip(), kind in ("block", "bracket")), match.end(), silent)
+    is_display = kind not in ("paren", "dollar")
+    return _push_html(state, "" if silent else formula(tex.strip(), is_display), match.end(), silent)
+
+
+def _call(state: StateInline, silent: bool) -> bool:
+    """`handlers[name](event)` is no link."""
+    if silent or not _CALL.match(state.src, state.pos, state.posMax):
+        return False
+    state.pending += "["
+    state.pos += 1
+    return True
+
+
+def _footnote(state: StateInline, silent: bool) -> bool:
+    match = None if silent else _FOOTNOTE.match(state.src, state.pos, state.posMax)
+    if match:
+        token = state.push("footnote", "", 0)
+        token.content, token.info = match[0], match[1]
+        state.pos = match.end()
+    return bool(match)
 
 
 def _cell_break(state: StateInline, silent: bool) -> bool:
@@ -116,7 +140,8 @@ def _half_written(state: StateInline, silent: bool) -> bool:
     elif match := _OPEN_FORMULA.match(source, start):
         _push_html(state, tex_source(match[1]), len(source), silent)
     elif match := _OPEN_LINK.match(source, start):
-        if source[start] == "[" and not CITATION.startswith(match[1][: len(CITATION)].lower()):
+        is_mark = match[1].startswith("^") or CITATION.startswith(match[1][: len(CITATION)].lower())
+        if source[start] == "[" and not is_mark:
             state.pos, state.posMax = match.span(1)
             state.linkLevel += 1
             state.md.inline.tokenize(state)
@@ -157,6 +182,8 @@ PARSER = _Parser("commonmark", {"html": False}).enable("strikethrough").disable(
 PARSER.inline.ruler.at("text", _text)
 PARSER.inline.ruler.before("escape", "formula", _formula)
 PARSER.inline.ruler.before("escape", "half_written", _half_written)
+PARSER.inline.ruler.before("link", "call", _call)
+PARSER.inline.ruler.after("link", "footnote", _footnote)
 PARSER.inline.ruler.push("bare_url", _bare_url)
 PARSER.inline.ruler.push("cell_break", _cell_break)
 PARSER.inline.ruler2.after("balance_pairs", "close_emphasis", _close_emphasis)

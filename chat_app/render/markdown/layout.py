@@ -1,7 +1,8 @@
-"""Wraps finished pieces in their quotes and lists, and packs them into blocks of bounded size."""
+"""Wraps finished pieces in their quotes, lists and footnotes, and packs them into blocks of bounded size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from .anchors import footnote_label
 from .lines import BLOCK_SIZE
 
 _LEAST_PIECE_SIZE = 25
@@ -23,6 +24,15 @@ class Item:
     number: int | None
     indent: int
     checked: bool | None
+    written: int | None = None  # the number in the source
+    skips: bool = False  # Its number does not follow that of the item before it.
+
+    def after(self, before: "Item") -> "Item":
+        """As the next item of that list. It keeps its number, unless the items are all written as 1."""
+        if before.number is None:
+            return replace(self, list_id=before.list_id)
+        number = before.number + 1 if self.written == before.written and self.written in (0, 1) else self.written
+        return replace(self, list_id=before.list_id, number=number, skips=number != before.number + 1)
 
     def open(self, continued: bool, sibling: bool) -> str:
         """The list and the item. Either may have begun in an earlier block."""
@@ -31,9 +41,10 @@ class Item:
         return f"<{self._tag}{start}{style}>" + ('<li class="cont">' if continued else self.open_item())
 
     def open_item(self) -> str:
+        value = f' value="{self.number}"' if self.skips else ""
         if self.checked is None:
-            return "<li>"
-        return f'<li class="task"><input type="checkbox" disabled{" checked" * self.checked}>'
+            return f"<li{value}>"
+        return f'<li{value} class="task"><input type="checkbox" disabled{" checked" * self.checked}>'
 
     def close(self) -> str:
         return f"</li></{self._tag}>"
@@ -43,7 +54,19 @@ class Item:
         return "ul" if self.number is None else "ol"
 
 
-Path = tuple[Quote | Item, ...]
+@dataclass(frozen=True, eq=False, slots=True)
+class Footnote:
+    label: str
+    indent: int = 4
+
+    def open(self, continued: bool, _sibling: bool) -> str:
+        return '<div class="footnote cont">' if continued else f'<div class="footnote">{footnote_label(self.label)}'
+
+    def close(self) -> str:
+        return "</div>"
+
+
+Path = tuple[Quote | Item | Footnote, ...]
 
 
 class Layout:

@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from html import escape as escape_attribute
 from typing import Self
 
+from .anchors import heading_name
 from .code import FIRST_PART_LINES, CodeLines
 from .formulas import formula, tex_source
+from .inline import plain_text
 from .layout import Layout, Path
 from .lines import BLOCK_SIZE
 from .notes import Draft
 
+# A browser lays out all of a paragraph again when it grows, so one with no line break is broken at this length.
+LONGEST_LINE = 16 * BLOCK_SIZE
 LARGEST_DIAGRAM = 4 * BLOCK_SIZE
 # Ends a part that the next block continues. A class at the start would make the whole part differ.
 MORE = "<wbr>"
+_INNER_FENCE = re.compile(r"(?:[ \t>]|[-+*] |[0-9]{1,9}[.)] )*+(`{3,}+|~{3,}+)[ \t]*([^`\s]*+)[^`]*+$")
+_MARKDOWN = ("markdown", "md", "mdx")
 _HEADING_END = re.compile(r"(?:^|[ \t])#+$")
 
 
@@ -55,35 +61,56 @@ def bar(number: int, label: str = "") -> str:
 
 
 class Paragraph(Leaf):
-    """Also a heading. The text that opens a list item has no tag."""
+    """Also a heading. The text that opens a list item has no tag.
+
+    A long one is parsed in pieces, which stay in one block until a piece ends at a line break.
+    """
 
     def __init__(self, path: Path, tag: str) -> None:
         super().__init__(path)
         self.tag = tag
-        self.text = ""
+        self.text = ""  # after the pieces
+        self._pieces = ""
+        self._size = 0
 
     def add(self, page: Page, text: str, ended: bool) -> None:
         self.text += text + "\n" * ended
-        ends_first_line = ended and self.text.count("\n") == 1
-        if len(self.text) >= BLOCK_SIZE * (1 + ends_first_line) and not page.notes.is_draft:
-            cut = page.notes.inline.best_cut(self.text)
-            head, self.text = self.text[:cut], self.text[cut:]
-            self._write(page, page.notes.text(head.rstrip("\n")))
+        # The next line may turn the last one into a table's header, so that one is kept whole.
+        keeps = len(text) + 1 if ended and "|" in text else 0
+        is_one_line = ended and self.text.count("\n") == 1
+        while len(self.text) - keeps >= BLOCK_SIZE * (1 + is_one_line) and not page.notes.is_draft:
+            self._cut(page, page.notes.inline.best_cut(self.text[: min(len(self.text) - keeps, 2 * BLOCK_SIZE)]))
 
     def close(self, page: Page) -> None:
-        if text := self.text.strip(" \t\n"):
-            self._write(page, page.notes.text(text))
+        text = self.text.rstrip(" \t\n") if self._pieces else self.text.strip(" \t\n")
+        if text or self._pieces:
+            is_heading = self.tag.startswith("h") and not (self.continued or self._pieces)
+            anchor = page.notes.anchor(heading_name(plain_text(text))) if is_heading else ""
+            self._write(page, page.notes.text(text), anchor)
 
     def show(self, page: Page) -> None:
-        if self.text:
+        if self.text or self._pieces:
             self._write(page, page.notes.inline.growing(self.text))
 
-    def _write(self, page: Page, html: str) -> None:
+    def _cut(self, page: Page, at: int) -> None:
+        head, self.text = self.text[:at], self.text[at:]
+        self._pieces += page.notes.text(head.removesuffix("\n"))
+        self._size += at
+        if head.endswith("\n") or self._size >= LONGEST_LINE:
+            self._write(page, "")
+
+    def _write(self, page: Page, end: str, anchor: str = "") -> None:
+        html = self._pieces + end
         if self.continued:
             html = f'<{self.tag or "p"} class="cont">{html}</{self.tag or "p"}>'
         elif self.tag:
-            html = f"<{self.tag}>{html}</{self.tag}>"
-        self._emit(page, html, len(self.text))
+            html = f"<{self.tag}{anchor}>{html}</{self.tag}>"
+        self._emit(page, html, self._size + len(self.text))
+        self._pieces, self._size = "", 0
+
+
+class Definition(Paragraph):
+    """A link's definition that is shown as text. The next line does not continue it."""
 
 
 class Heading(Paragraph):
@@ -95,12 +122,14 @@ class Heading(Paragraph):
 class Code(Leaf):
     """A fence, or indented code if `fence` is empty."""
 
-    def __init__(self, path: Path, number: int, fence: str = "", indent: int = 4, language: str = "") -> None:
+    def __init__(self, path: Path, number: int, fence: str = "", indent: int = 4, info: str = "") -> None:
         super().__init__(path)
         self.fence, self.indent = fence, indent
         self.blank_lines = 0
         self.fence_closed = False
-        self._number, self._language, self._size = number, language, 0
+        self._number, self._info, self._size = number, info, 0
+        language = info.partition(" ")[0]
+        self._open_fences = ((fence, language),)
         self._is_diagram = language.lower() == "mermaid"
         limits = (LARGEST_DIAGRAM, LARGEST_DIAGRAM) if self._is_diagram else (FIRST_PART_LINES, BLOCK_SIZE)
         self._lines = CodeLines(language, *limits)
@@ -109,6 +138,18 @@ class Code(Leaf):
         twin = copy(self)
         twin._lines = copy(self._lines)
         return twin
+
+    def closes_inner_fence(self, line: str) -> bool:
+        """Follows the fences in a fence of Markdown. Models rarely make the outer one longer, as CommonMark asks."""
+        if not (match := _INNER_FENCE.match(line)) or not match[1].startswith(self.fence):
+            return False
+        fence, language = self._open_fences[-1]
+        if match[2] and language.lower() in _MARKDOWN and len(self._open_fences) < 8:
+            self._open_fences += ((match[1], match[2]),)
+        elif not match[2] and match[1].startswith(fence) and len(self._open_fences) > 1:
+            self._open_fences = self._open_fences[:-1]
+            return True
+        return False
 
     def add(self, page: Page, text: str, ended: bool) -> None:
         if self._lines.full:
@@ -125,8 +166,9 @@ class Code(Leaf):
         style = "code" + " cont" * self.continued
         head = ""
         if not self.continued:
-            style += " diagram" * (self._is_diagram and self.fence_closed)
-            head = bar(self._number, self._language)
+            if self._is_diagram:
+                style += " oversized" if more else " diagram" * self.fence_closed
+            head = bar(self._number, self._info)
         # Parts of a long fence wrap, since they could not scroll as one.
         pre = "<pre>" if more or self.continued else '<pre tabindex="0">'
         html = f'<div class="{style}">{head}{pre}<code>{self._lines.html}</code></pre>{MORE * more}</div>'
@@ -139,7 +181,7 @@ class Formula(Leaf):
 
     def __init__(self, path: Path, opener: str) -> None:
         super().__init__(path)
-        self._opener, self.closer = opener, opener.replace("[", "]")
+        self._opener, self.closer = opener, opener.replace("[", "]").replace(r"\begin", r"\end")
         self.complete = False
         self._tex = ""
 
@@ -151,6 +193,8 @@ class Formula(Leaf):
     def close(self, page: Page) -> None:
         if not (self.complete or self.continued):
             self._tex = self._opener + self._tex  # It was no formula after all.
+        elif self.complete and self._opener.startswith(r"\begin"):
+            self._tex = self._opener * (not self.continued) + self._tex + self.closer
         self.show(page)
 
     def show(self, page: Page) -> None:

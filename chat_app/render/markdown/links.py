@@ -42,7 +42,7 @@ def is_external(url: str) -> bool:
 
 
 def anchor(url: str, style: str = "", title: str = "") -> str:
-    extra = (f' class="{style}"' if style else "") + (f' title="{escape(title)}"' if title else "")
+    extra = (f' class="{style}"' if style else "") + _title(title)
     return f'<a href="{escape(url)}"{extra} target="_blank" rel="noopener noreferrer">'
 
 
@@ -57,14 +57,25 @@ def badge(source: Source) -> str:
     return f"{anchor(source.url, 'cite', source.title)}{escape(source.title)}</a>"
 
 
-def local_image(url: str, alt: str) -> str:
-    return f'<img src="{escape(url)}" alt="{escape(alt)}" loading="lazy">'
+def refused_target(target: str, title: str, label: str) -> str:
+    """A target that cannot be linked is written out."""
+    words = " ".join(each for each in (unquote(target), title) if each and each != label)
+    return f" <small>({escape(words)})</small>" if words else ""
 
 
-def image_placeholder(url: str, alt: str, within_link: bool) -> str:
+def local_image(url: str, alt: str, title: str) -> str:
+    return f'<img src="{escape(url)}" alt="{escape(alt)}"{_title(title)} loading="lazy">'
+
+
+def image_placeholder(url: str, alt: str, title: str, within_link: bool) -> str:
     """Loading a remote image would tell its host whatever the model put in the URL."""
     host = web_host(url)
-    label = f"{escape(alt)} <small>{escape(host)}</small>" if host else escape(alt or file_path(url) or "")
+    place = host or file_path(url)
+    label = f"{escape(alt)} <small>{escape(place)}</small>" if place else escape(alt)
     if host and not within_link:
-        return f"{anchor(url, 'picture')}{label}</a>"
-    return f'<span class="picture">{label}</span>'
+        return f"{anchor(url, 'picture', title)}{label}</a>"
+    return f'<span class="picture"{_title(title)}>{label}</span>'
+
+
+def _title(title: str) -> str:
+    return f' title="{escape(title)}"' if title else ""

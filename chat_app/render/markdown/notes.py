@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from markdown_it.common.utils import normalizeReference
+
 from .inline import Inline, Rendered
 from .links import Source
 
@@ -23,6 +25,14 @@ class Draft:
     def keep_source(self, number: int, text: str) -> None:
         pass
 
+    def anchor(self, name: str) -> str:
+        """Makes a place that links may lead to, and returns its attribute."""
+        return ""
+
+    def define(self, label: str, target: str, title: str) -> bool:
+        """Returns whether brackets further up were waiting for this definition."""
+        return False
+
 
 class Notes(Draft):
     is_draft = False
@@ -31,6 +41,7 @@ class Notes(Draft):
         super().__init__(inline)
         self.citations: dict[str, Source] = {}
         self.copyable: dict[int, list[str]] = {}
+        self._undefined: set[str] = set()
         self._slots: list[tuple[str, bool, Rendered]] = []
 
     def text(self, source: str, in_cell: bool = False) -> str:
@@ -39,7 +50,8 @@ class Notes(Draft):
         for cited in rendered.citations:
             known = self.citations.get(cited.url)
             self.citations[cited.url] = replace(known, count=known.count + 1) if known else cited
-        if not (rendered.has_brackets or rendered.has_missing_file):
+        self._undefined.update(map(normalizeReference, rendered.labels))
+        if not (rendered.has_brackets or rendered.has_missing_target):
             return rendered.html
         self._slots.append((source, in_cell, rendered))
         return f"\0{len(self._slots) - 1}\0"
@@ -47,11 +59,19 @@ class Notes(Draft):
     def keep_source(self, number: int, text: str) -> None:
         self.copyable.setdefault(number, []).append(text)
 
+    def anchor(self, name: str) -> str:
+        return f' data-anchor="{self.inline.add_anchor(name)}"' if name else ""
+
+    def define(self, label: str, target: str, title: str) -> bool:
+        is_awaited = (name := normalizeReference(label)) in self._undefined and name not in self.inline.references
+        self.inline.define(label, target, title)
+        return is_awaited
+
     def fill(self, block: str) -> str:
         return _SLOT.sub(lambda slot: self._slots[int(slot[1])][2].html, block) if "\0" in block else block
 
     def resolve_again(self) -> None:
         self.inline.forget()
         for index, (source, in_cell, rendered) in enumerate(self._slots):
-            if rendered.has_missing_file or self.inline.references:
+            if rendered.has_missing_target or self.inline.references:
                 self._slots[index] = (source, in_cell, self.inline.whole(source, in_cell))

@@ -7,13 +7,14 @@ from functools import cache
 
 from pygments.lexers import get_all_lexers
 
-from .inline import Inline, cell_text
+from .inline import Inline, plain_text
 from .links import ResolveFile
-from .table import alignments, split_row
+from .table import alignments, row_html, split_row
 
 MOST_SHOWN_CELLS = 20_000
+# A spreadsheet that expects another separator ignores our quotes, and starts a cell at each of its own.
 # A signed number is left as one.
-_FORMULA = re.compile(r"(?![-+][$€£¥]?[0-9][0-9.,]*%?\Z)\s*[-=+@－＝＋＠]")
+_FORMULA = re.compile(r"""(?:\A|(?<=[;\t\r\n]))(?![-+][$€£¥]?[0-9][0-9.,]*%?\Z)(?=[\s"]*+[-=+@－＝＋＠])""")
 _PLAIN_PATTERN = re.compile(r"\*\.(\w+)")
 # Where Pygments has no extension, or lists a rare one first.
 _EXTENSIONS = {
@@ -26,22 +27,20 @@ _EXTENSIONS = {
 def table_csv(source: str) -> bytes:
     """With a byte order mark, without which Excel does not read it as UTF-8."""
     file = io.StringIO()
-    rows = ([cell_text(cell) for cell in row] for row in _cells(source))
-    csv.writer(file).writerows(["'" + text if _FORMULA.match(text) else text for text in row] for row in rows)
+    aligned, rows = _table(source)
+    texts = ([_FORMULA.sub("'", plain_text(cell)) for cell in row] + [""] * (len(aligned) - len(row)) for row in rows)
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(texts)
     return file.getvalue().encode("utf-8-sig")
 
 
 def table_html(source: str, resolve_file: ResolveFile | None) -> tuple[str, bool]:
     """In one piece, so that its header can stay in view, and whether rows had to be left out."""
-    inline, (header, *body) = Inline(resolve_file), _cells(source)
-    lines = source.split("\n", 2)
-    aligned = (len(lines) > 1 and alignments(lines[0], lines[1])) or ("",) * len(header)
+    inline, (aligned, (header, *body)) = Inline(resolve_file), _table(source)
 
     def row(tag: str, cells: list[str]) -> str:
-        pairs = zip(aligned, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag}{align}>{inline.whole(cell, True).html}</{tag}>' for align, cell in pairs)}</tr>"
+        return row_html(tag, [inline.whole(cell, True).html for cell in cells], aligned)
 
-    shown = body[: MOST_SHOWN_CELLS // len(header)]
+    shown = body[: MOST_SHOWN_CELLS // len(aligned)]
     rows = "".join(row("td", cells) for cells in shown)
     return f"<table><thead>{row('th', header)}</thead><tbody>{rows}</tbody></table>", len(shown) < len(body)
 
@@ -51,10 +50,11 @@ def extension_of(label: str) -> str:
     return _known_extensions().get(label.lower().rpartition(".")[2], "txt")
 
 
-def _cells(source: str) -> list[list[str]]:
-    header, *rest = map(split_row, source.split("\n"))
-    header = header or [""]
-    return [header, *((row + [""] * len(header))[: len(header)] for row in rest[1:])]
+def _table(source: str) -> tuple[tuple[str, ...], list[list[str]]]:
+    """The columns' alignments, and the cells of the header and of each row."""
+    header, *rest = source.split("\n")
+    aligned = (alignments(header, rest[0]) if any(rest[:1]) else None) or ("",)
+    return aligned, [split_row(row, len(aligned)) for row in (header, *rest[1:])]
 
 
 @cache
