@@ -14,11 +14,12 @@ from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError, Conflict, NotFound
 from chat_app.bridge.wire import Json
 from chat_app.render.document import FileChange
-from chat_app.render.files import OUTPUTS, absolute
+from chat_app.render.files import OUTPUTS, UPLOADS, absolute
 
 MAX_SAVED_BYTES = 2 * 1024 * 1024  # the backend's limit
 MISSING = "This file does not exist, or not yet."
 CHANGED = "This file has changed since you began to edit it."
+ONLY_UTF_8 = "This file cannot be edited here, since the backend saves only UTF-8."
 NO_DIFF = {
     "binary": "This is not a text file.",
     "large": "This file is too large to compare.",
@@ -85,7 +86,8 @@ class ArtifactFiles(Files):
     async def open(self, path: str, ranges: Mapping[str, str]) -> AsyncIterator[Download]:
         address, headers = await self._address(path), {**ranges, "accept-encoding": "identity"}
         try:
-            async with self._backend.http.open("GET", address, headers=headers) as response:
+            # Unless it is asked for a download, DeerFlow 2.0 reads a text as UTF-8 and changes its line ends.
+            async with self._backend.http.open("GET", f"{address}?download=true", headers=headers) as response:
                 passed = {name: response.headers[name] for name in _PASSED_ON if name in response.headers}
                 yield Download(response.status_code, passed, response.aiter_bytes())
         except NotFound as error:
@@ -121,12 +123,21 @@ class StateFiles(Files):
         yield Download(status, headers | {"content-length": str(len(data))}, _at_once(data))
 
 
-async def files_of(backend: Backend, thread_id: str) -> Files:
+async def supports_of(backend: Backend) -> frozenset[str]:
     # Asked once, since a page or a video makes many requests.
     if type(backend) not in _supports:
         _supports[type(backend)] = (await backend.profile()).supports
-    supports = _supports[type(backend)]
+    return _supports[type(backend)]
+
+
+async def files_of(backend: Backend, thread_id: str) -> Files:
+    supports = await supports_of(backend)
     return (StateFiles if "state_files" in supports else ArtifactFiles)(backend, thread_id, "save_file" in supports)
+
+
+async def uploads_of(backend: Backend, thread_id: str) -> list[str]:
+    path = f"{await backend.thread_path(thread_id)}/uploads/list"
+    return await backend.http.read(lambda raw: [f"{UPLOADS}/{each['filename']}" for each in raw["files"]], "GET", path)
 
 
 async def changes_of(backend: Backend, thread_id: str, run_id: str, diffs: bool = True) -> list[FileChange]:

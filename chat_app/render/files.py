@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from chat_app.render.rows import FileLink
 
-OUTPUTS = "/mnt/user-data/outputs"
+USER_DATA = "/mnt/user-data"
+OUTPUTS, UPLOADS = f"{USER_DATA}/outputs", f"{USER_DATA}/uploads"
 
 Kind = Literal["markdown", "table", "page", "svg", "text", "image", "pdf", "audio", "video", "binary"]
 TEXT_KINDS = ("markdown", "table", "page", "svg", "text")

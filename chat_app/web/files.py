@@ -12,9 +12,10 @@ from starlette.routing import Route
 
 from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError
-from chat_app.bridge.files import CHANGED, MAX_SAVED_BYTES, Files, Head, files_of, sha256
+from chat_app.bridge.files import CHANGED, MAX_SAVED_BYTES, ONLY_UTF_8, Files, Head, files_of, sha256
 from chat_app.render.files import FileUrls, absolute, kind_of
-from chat_app.render.text_files import decoded, written_like
+from chat_app.render.text_files import UTF_8, decoded, written_like
+from chat_app.runs.panel.content import PREVIEW_BYTES
 from chat_app.settings import get_settings
 from chat_app.web.access import route
 from chat_app.web.downloads import download
@@ -44,7 +45,7 @@ async def file(request: Request, backend: Backend) -> Response:
         extension = posixpath.splitext(path)[1].lower()
         media_type = mimetypes.guess_type(f"file{extension}")[0] or f"{kind}/{extension[1:]}"
     else:  # never a script or a style sheet, which our own page's policy would trust
-        media_type = "application/octet-stream" if attach else "text/plain; charset=utf-8"
+        media_type = "application/octet-stream" if attach else f"text/plain; charset={await _encoding(files, path)}"
     name = quote(posixpath.basename(path), safe="")
     headers = {
         "content-type": media_type,
@@ -83,9 +84,16 @@ async def _editable(files: Files, path: str) -> tuple[Head, str]:
         raise BackendError(TOO_LARGE, 413)
     if not head.writable:
         raise BackendError("This file cannot be edited.", 403)
-    if (text := decoded(head.data)) is None:
-        raise BackendError("Only UTF-8 text can be edited.", 415)
-    return head, text
+    read = await asyncio.to_thread(decoded, head.data)
+    if not read or read.encoding != UTF_8:
+        raise BackendError(ONLY_UTF_8, 415)
+    return head, read.text
+
+
+async def _encoding(files: Files, path: str) -> str:
+    head = await files.head(path, PREVIEW_BYTES)
+    read = await asyncio.to_thread(decoded, head.data, head.is_whole)
+    return read.encoding.lower() if read else "utf-8"
 
 
 async def _edit_in(request: Request) -> Edit:

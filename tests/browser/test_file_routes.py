@@ -150,3 +150,15 @@ def test_a_text_larger_than_a_socket_message_saves_and_one_past_the_limit_is_ref
     assert client.put(address, content=b"{").status_code == 400
     saved = client.put(address, json=opened | {"text": "潮" * 500_000}).json()
     assert saved["sha256"] == hashlib.sha256((folder.directory / "a.txt").read_bytes()).hexdigest() != opened["sha256"]
+
+
+@pytest.mark.parametrize(("codec", "charset"), [("gbk", "gb18030"), ("utf-16", "utf-16")])
+def test_a_text_that_is_not_utf8_is_served_as_it_is_and_never_saved_over(client, gateway, folder, codec, charset):
+    data = "姓名,城市\r\n张三,北京\r\n".encode(codec)
+    thread = folder.thread_with({"a.csv": data})
+    shown = client.get(f"/files/{thread.id}{OUTPUTS}/a.csv")
+    assert (shown.content, shown.headers["content-type"]) == (data, f"text/plain; charset={charset}")
+    edit = {"text": "new", "sha256": hashlib.sha256(data).hexdigest()}
+    refused = client.put(f"/texts/{thread.id}{OUTPUTS}/a.csv", json=edit)
+    assert (refused.status_code, "saves only UTF-8" in refused.text) == (415, True)
+    assert (folder.directory / "a.csv").read_bytes() == data

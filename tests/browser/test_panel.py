@@ -210,7 +210,7 @@ def test_the_chat_keeps_its_place_when_the_drawer_becomes_a_panel(new_page, serv
 
 
 def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folder):
-    odd, latin = "潮 #1? 100%41.csv", "café".encode("cp1252")
+    odd, latin = "潮 #1? 100%41.csv", "Ort;Preis\r\nKöln;4,50 €\r\n".encode("cp1252")
     files = {
         odd: "\ufeffDepths;\r\nport;depth\r\nBrest;4,5\r\n",
         "raw.md": '<style>main{display:none}</style><iframe srcdoc="x"></iframe> [a](javascript:x) ![dot](dot.svg)',
@@ -221,7 +221,8 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
         "bare.skill": b"PK\x03\x04",
         "wide.csv": ",".join(f"column {number}" for number in range(30)),
         "empty.txt": "",
-        "latin.txt": latin,
+        "core.dump": bytes(range(256)),
+        "latin.csv": latin,
     }
     thread = folder.thread_with(files)
     skill = PlainTextResponse("---\nname: tides\n---\n# Reading tides")
@@ -241,9 +242,12 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
     expect_idle(page)
 
     button(page, "Files").click()
-    expect(body(page)).to_contain_text("not UTF-8 text")
+    expect(body(page).locator("th, td")).to_have_text(["Ort", "Preis", "Köln", "4,50 €"])
+    expect(panel(page)).to_contain_text("Windows-1252")
+    expect(panel(page)).to_contain_text("the backend saves only UTF-8")
+    expect(button(page, "Edit the file")).to_have_count(0)
     with page.expect_download() as download:
-        body(page).get_by_role("link", name="Download").click()
+        panel(page).get_by_role("link", name="Download").click()
     assert download.value.path().read_bytes() == latin
 
     pick(page, odd)
@@ -282,7 +286,8 @@ def test_each_kind_of_file_previews_or_says_why_not(page, server, gateway, folde
     expect(body(page).get_by_role("heading")).to_have_text("Reading tides")
     expect(body(page).locator("code")).to_have_text("name: tides")
     expect(button(page, "Edit the file")).to_have_count(0)
-    for name, words in (("empty.txt", "is empty"), ("bare.skill", "no preview"), ("gone.txt", "does not exist")):
+    notes = {"empty.txt": "is empty", "bare.skill": "no preview", "gone.txt": "does not exist", "core.dump": "not text"}
+    for name, words in notes.items():
         pick(page, name)
         expect(panel(page)).to_contain_text(words)
 

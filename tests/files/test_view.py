@@ -34,7 +34,7 @@ def view_of(turn, show_details=True):
         while True:
             yield await asyncio.sleep(0)
 
-    watch = SimpleNamespace(thread_id="t", turns=[turn], values=ThreadValues(), refreshes=0)
+    watch = SimpleNamespace(thread_id="t", turns=[turn], values=ThreadValues(), refreshes=0, loaded=False)
     vars(watch).update(connect=connect, changes=changes, notify=lambda: None)
     return PanelView(watch, Look(FileUrls("", "t"), show_details), Choice(open=True, path="/a.md"))
 

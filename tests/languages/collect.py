@@ -25,6 +25,7 @@ UNTRANSLATED_PATHS = (
 UNTRANSLATED = {
     "Threadfold",
     "English",
+    *("Big5", "Windows-1251", "Windows-1252"),
     # Keys
     *("Control+B Meta+B", "Control+, Meta+,"),
     *("Enter", "Esc", "Mod", "Mod ,", "Mod /", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),

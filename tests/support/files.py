@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, PlainTextResponse
 
 from tests.support.conversation import call, message, new_id, result
 from tests.support.gateway import refusal
@@ -36,7 +36,11 @@ class Folder:
 
     async def _read(self, request):
         file = self._file(request)
-        return FileResponse(file, media_type="text/html") if file.is_file() else refusal(404)
+        if not file.is_file():
+            return refusal(404)
+        if request.query_params.get("download") != "true":  # as DeerFlow 2.0 does
+            return PlainTextResponse(file.read_text(encoding="utf-8"))
+        return FileResponse(file, media_type="text/html")
 
     async def _save(self, request):
         file, body = self._file(request), await request.json()

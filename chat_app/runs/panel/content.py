@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from chat_app.bridge.errors import BackendError, NotFound
-from chat_app.bridge.files import Files, Head
+from chat_app.bridge.files import ONLY_UTF_8, Files, Head
 from chat_app.fold.text import PAGE, Text, paged
 from chat_app.render import units
 from chat_app.render.files import TEXT_KINDS, Kind, kind_of, shown_file
-from chat_app.render.text_files import decoded
+from chat_app.render.text_files import UTF_8, decoded
 from chat_app.render.writes import Write, text_after
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ T = TypeVar("T")
 PREVIEW_BYTES, WHOLE_BYTES = 1024 * 1024, 10 * 1024 * 1024
 CUT = "Only the start of this file is shown."
 TOO_LONG = "Only the start of this file is shown, since it is larger than 10 MB. Download it to see the rest."
-NOT_TEXT = "This file is not UTF-8 text, so it cannot be shown. You can still download it."
+NOT_TEXT = "This file is not text, so it cannot be shown. You can still download it."
 NO_PREVIEW = "There is no preview for this kind of file."
 EMPTY = "This file is empty."
 NOT_WRITTEN = "This write did not succeed, so the file does not hold this text."
@@ -70,12 +70,15 @@ async def _read(files: Files, path: str, in_full: bool) -> Content:
 
 def _content_of(head: Head, kind: Kind) -> Content:
     size = units.size(head.size)
-    text = decoded(head.data, head.is_whole) if kind in TEXT_KINDS else None
-    if text is None:
+    read = decoded(head.data, head.is_whole) if kind in TEXT_KINDS else None
+    if read is None:
         note = NOT_TEXT if kind in TEXT_KINDS else NO_PREVIEW if kind == "binary" else ""
         return Content(note=note, version=head.version, size=size)
-    note = TOO_LONG if head.size > WHOLE_BYTES else CUT if not head.is_whole else "" if text else EMPTY
-    return Content(paged(text), note, cut=not head.is_whole, version=head.version, size=size, writable=head.writable)
+    note = TOO_LONG if head.size > WHOLE_BYTES else CUT if not head.is_whole else "" if read.text else EMPTY
+    content = Content(paged(read.text), note, cut=not head.is_whole, version=head.version, size=size)
+    if read.encoding == UTF_8:
+        return replace(content, writable=head.writable)
+    return replace(content, size=f"{size} · {read.encoding}", note=note or ONLY_UTF_8 * head.writable)
 
 
 class Fetched(Generic[T]):

@@ -19,11 +19,11 @@ from chat_app.render.writes import Write, being_written, newest_first, write_of_
 from chat_app.runs.backpressure import Backpressure
 from chat_app.runs.panel.choice import Choice
 from chat_app.runs.panel.content import Content, Fetched, draft_of, stored
+from chat_app.runs.panel.file_list import FileList
 from chat_app.runs.panel.picture import Picture, Shown
 from chat_app.runs.watch import Watch
 
 FRAME_SECONDS = 1 / 15
-BROWSER_FRAMES = "/.browser-frames/"  # DeerFlow lists a picture of every browser step as a file
 # While a run streams, the panel rests this many times as long as it worked, within a limit.
 REST_FACTOR, MAX_REST_SECONDS = 4, 0.5
 
@@ -38,6 +38,7 @@ class PanelView:
         self.flow = Backpressure()
         self._shows_drafts = look.show_details  # a draft is a tool's argument
         self._files: Files | None = None
+        self._list = FileList(watch)
         self._file = Fetched[Content](watch.notify)
         self._changes = Fetched[list[FileChange]](watch.notify)
         self._content = Content()
@@ -45,7 +46,7 @@ class PanelView:
         self._shown_path = ""
         self._followed = ""
         self._was_running = False
-        self._refreshes = self._reloads = 0
+        self._reloads = 0
 
     @property
     def text(self) -> str:
@@ -86,6 +87,7 @@ class PanelView:
                         worked = time.monotonic() - began
                         await asyncio.sleep(max(FRAME_SECONDS, min(MAX_REST_SECONDS, REST_FACTOR * worked)))
         finally:
+            self._list.close()
             self._let_go()
 
     @property
@@ -94,11 +96,7 @@ class PanelView:
 
     def _follow_thread(self) -> None:
         watch, choice = self.watch, self.choice
-        # Only state that was just read may shorten the list, and an empty one never clears it.
-        listed = tuple(path for path in watch.values.artifacts if BROWSER_FRAMES not in path)
-        kept = () if listed and watch.refreshes != self._refreshes else choice.files
-        self._refreshes = watch.refreshes
-        if (files := tuple(dict.fromkeys(kept + listed))) != choice.files:
+        if (files := self._list.updated(choice.files, choice.open)) != choice.files:
             choice = replace(choice, files=files)
         write = being_written(watch.turns[-1]) if choice.follows and watch.turns else None
         if write and write.key != self._followed:
