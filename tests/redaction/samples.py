@@ -55,6 +55,8 @@ SYNTAXES = {
         "- **Admin password**: §",
         "Password: `§`",
         "Client Secret: §",
+        "api_key: §",
+        '{"access_token": "§"}',
         "password: '§'",
         '{"user": "ann", "password": "§"}',
         '{"password":"§","n":1}',

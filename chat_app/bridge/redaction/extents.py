@@ -190,7 +190,9 @@ def _unquoted(found: Assignment) -> Reading:
 
 def _value_pattern(found: Assignment, line: str) -> re.Pattern[str]:
     before, is_glued = found.before, found.separator == "="
-    has_spaces = found.kind in (Kind.PASSWORD, Kind.HEADER)
+    has_spaces = found.kind in (Kind.PASSWORD, Kind.HEADER) or (
+        found.kind is Kind.TOKEN and line.partition(" ")[0].isalpha()
+    )
     if found.syntax == "default":
         return _DEFAULT_VALUE
     if is_glued and before.endswith(("?", "&", "&amp;")):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 class Kind(Enum):
     PASSWORD = auto()  # any text, spaces included
-    TOKEN = auto()  # any one word
+    TOKEN = auto()  # any text but a label or a sentence
     HEADER = auto()  # a scheme and its credential, or a list of cookies
     KEY = auto()  # anything but plain words, since the name also has harmless uses
     RANDOM = auto()  # only a long random string, since the name is mostly harmless

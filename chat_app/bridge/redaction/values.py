@@ -59,7 +59,7 @@ def is_secret(kind: Kind, value: str) -> bool:
         case Kind.PASSWORD:
             return True
         case Kind.TOKEN:
-            return not is_plain(first) or (first == value and not first.isdigit())
+            return first == value or not is_plain(first) or not _signs_of_a_sentence(value)
         case Kind.HEADER:
             return bool(_HEADER.match(value)) or (first == value and not is_plain(value))
         case Kind.KEY:
@@ -72,7 +72,7 @@ def is_description(words: str) -> bool:
     """As in a docstring or an error message. One sign is not enough, since a passphrase may have it."""
     if " " not in words or not is_plain(words.split(maxsplit=1)[0].strip("`'\"")):
         return False
-    return len(_SENTENCE_WORD.findall(words)) + words[0].isupper() + words.endswith(".") >= 3
+    return _signs_of_a_sentence(words) >= 3
 
 
 def is_plain(value: str) -> bool:
@@ -101,6 +101,10 @@ def names_a_secret(kind: Kind, value: str) -> bool:
     if "." in value:
         return bool(_PATH.fullmatch(value)) and is_secret_name(value.rpartition(".")[2])
     return kind is not Kind.PASSWORD and bool(_TYPE.fullmatch(value))
+
+
+def _signs_of_a_sentence(words: str) -> int:
+    return len(_SENTENCE_WORD.findall(words)) + words[0].isupper() + words.endswith(".")
 
 
 def _is_reference(value: str) -> bool:
