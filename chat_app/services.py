@@ -4,27 +4,33 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 
 from chat_app.auth.sign_in import SignIn
 from chat_app.bridge.connection import Connection
 from chat_app.bridge.errors import NotFound
-from chat_app.bridge.http import new_client
+from chat_app.bridge.http import ANYONE, User, new_client
 from chat_app.bridge.redaction import Redactor
+from chat_app.runs.attachments import Attachments
 from chat_app.runs.background import repeat
 from chat_app.runs.claims import Claims
 from chat_app.runs.database import Database, DatabaseError
+from chat_app.runs.deleted_elsewhere import DeletedElsewhere
 from chat_app.runs.dispatch import Dispatcher
+from chat_app.runs.erasure import erase_before, users_with_rows
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
 from chat_app.runs.log import RETRY_SECONDS, RunLog
 from chat_app.runs.marks import mark_run
+from chat_app.runs.removal import Remover
 from chat_app.runs.search import index_run
+from chat_app.runs.search_index import drop_deleted_words
+from chat_app.runs.upkeep import TEND_SECONDS, Upkeep
 from chat_app.settings import Settings, get_settings
 
-UPKEEP_SECONDS = 3600
+HOUR_SECONDS = 3600
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +42,9 @@ class Services:
     hub: Hub
     dispatcher: Dispatcher
     sign_in: SignIn
+    attachments: Attachments
+    remover: Remover
+    upkeep: Upkeep
 
 
 def connect(settings: Settings) -> Connection:
@@ -51,7 +60,10 @@ def get_services() -> Services:
     connection = connect(settings)
     database = Database(settings.database_url, settings.data_dir)
     hub = Hub(Workplace(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
-    return Services(connection, database, hub, Dispatcher(hub), SignIn(settings, connection, database))
+    dispatcher, attachments, deleted = Dispatcher(hub), Attachments(hub), DeletedElsewhere(hub)
+    hub.log.on_settled.append(deleted.notice_run)
+    sign_in, upkeep = SignIn(settings, connection, database), Upkeep(connection, attachments, deleted)
+    return Services(connection, database, hub, dispatcher, sign_in, attachments, Remover(hub, dispatcher), upkeep)
 
 
 @asynccontextmanager
@@ -62,7 +74,9 @@ async def running() -> AsyncIterator[None]:
     services = get_services()
     jobs = [
         repeat(services.hub.log.keep_writing, RETRY_SECONDS),
-        repeat(_upkeep, UPKEEP_SECONDS),
+        repeat(_apply_retention, HOUR_SECONDS),
+        repeat(_tend_those_here, TEND_SECONDS),
+        repeat(_tend_everyone, HOUR_SECONDS),
         services.sign_in.keep_checking(),
     ]
     tasks = [asyncio.create_task(job) for job in jobs]
@@ -73,7 +87,14 @@ async def running() -> AsyncIterator[None]:
         await services.hub.close()
         for task in tasks:
             task.cancel()
+        await services.remover.close()
         await services.connection.client.aclose()
+        try:
+            await asyncio.to_thread(services.database.close, drop_deleted_words)
+        except DatabaseError as error:
+            logger.error(
+                "What was deleted could not be scrubbed from the database. The next stop tries again: %s", error
+            )
 
 
 def _metrics(hub: Hub) -> AbstractContextManager[None]:
@@ -85,10 +106,25 @@ def _metrics(hub: Hub) -> AbstractContextManager[None]:
     return serving_metrics(hub, settings.metrics_host, settings.metrics_port)
 
 
-async def _upkeep() -> None:
+async def _tend_those_here() -> None:
+    sign_in = get_services().sign_in
+    logins = [sign_in.anonymous] if sign_in.method == "none" else sign_in.logins.active.values()
+    await get_services().upkeep.tend({login.user.id: login.user for login in logins}.values())
+
+
+async def _tend_everyone() -> None:
+    """Where we sign people in ourselves, the backend can be asked without them. DeerFlow's accounts need a visit."""
+    services = get_services()
+    if services.sign_in.method in ("oidc", "proxy"):
+        with suppress(DatabaseError):
+            user_ids = await users_with_rows(services.database)
+            await services.upkeep.tend(User(each, owns_threads=each != ANYONE.id) for each in user_ids)
+
+
+async def _apply_retention() -> None:
     """Its first pass also brings the schema up to date before anyone waits for that."""
     days = get_settings().retention_days
     try:
-        await get_services().hub.log.delete_before(time.time() - days * 86400 if days else 0)
+        await erase_before(get_services().hub.log, time.time() - days * 86400 if days else 0)
     except DatabaseError as error:
         logger.error("The run log cannot be used: %s", error)

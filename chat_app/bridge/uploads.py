@@ -6,7 +6,7 @@ import re
 import secrets
 import uuid
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -64,19 +64,48 @@ async def limits(backend: Backend) -> Limits:
     return Limits(file_bytes=ours)
 
 
-async def upload(backend: Backend, thread_id: str, file: Attachment, chunks: AsyncIterator[bytes]) -> Attachment:
-    """Passes the chunks on as they come. The backend would overwrite a file of the same name, so a free one is used."""
-    (await limits(backend)).check([file])
-    path = f"{await backend.thread_path(thread_id)}/uploads"
+@asynccontextmanager
+async def reserved_name(backend: Backend, thread_id: str, wanted: str) -> AsyncIterator[str]:
+    """A name that no other upload gets meanwhile. The backend would overwrite a file of the same name."""
     taken = _arriving_in(thread_id)  # one of these may arrive just after the listing is made
-    with suppress(NotFound):
-        taken |= await backend.http.read(_names, "GET", f"{path}/list")
-    name = free_name(file.name, taken | _arriving_in(thread_id))
+    taken |= await _stored_names(backend, thread_id) or set()
+    name = free_name(wanted, taken | _arriving_in(thread_id))
     _arriving.add((thread_id, name))
     try:
-        return await _post(backend, path, name, file.size, chunks)
+        yield name
     finally:
         _arriving.discard((thread_id, name))
+
+
+async def store(backend: Backend, thread_id: str, file: Attachment, chunks: AsyncIterator[bytes]) -> Attachment:
+    """Passes the chunks on as they come."""
+    # httpx builds a multipart body only from files that it can read without awaiting.
+    boundary, quoted = secrets.token_hex(16), file.name.replace('"', '\\"')
+    head = f'--{boundary}\r\nContent-Disposition: form-data; name="files"; filename="{quoted}"\r\n\r\n'.encode()
+    tail = f"\r\n--{boundary}--\r\n".encode()
+
+    async def body() -> AsyncIterator[bytes]:
+        yield head
+        async for chunk in chunks:
+            yield chunk
+        yield tail
+
+    headers = {
+        "Content-Type": f"multipart/form-data; boundary={boundary}",
+        "Content-Length": str(len(head) + file.size + len(tail)),
+    }
+    path = f"{await backend.thread_path(thread_id)}/uploads"
+    return await backend.http.read(_stored, "POST", path, content=body(), headers=headers, timeout=TIMEOUT)
+
+
+async def check_stored(backend: Backend, thread_id: str, files: Sequence[Attachment]) -> None:
+    """A draft's file may have expired, or been removed in a copy of its tab."""
+    try:
+        stored = await _stored_names(backend, thread_id)
+    except NotFound:  # the thread that carried our mark went with its last file
+        stored = set()
+    if stored is not None and (gone := next((file for file in files if file.name not in stored), None)):
+        raise BackendError(f"{gone.name}: This file is no longer on the server. Remove it and attach it again.", 410)
 
 
 async def remove(backend: Backend, thread_id: str, name: str) -> None:
@@ -104,23 +133,12 @@ def _arriving_in(thread_id: str) -> set[str]:
     return {name for thread, name in _arriving if thread == thread_id}
 
 
-async def _post(backend: Backend, path: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> Attachment:
-    # httpx builds a multipart body only from files that it can read without awaiting.
-    boundary, quoted = secrets.token_hex(16), name.replace('"', '\\"')
-    head = f'--{boundary}\r\nContent-Disposition: form-data; name="files"; filename="{quoted}"\r\n\r\n'.encode()
-    tail = f"\r\n--{boundary}--\r\n".encode()
-
-    async def body() -> AsyncIterator[bytes]:
-        yield head
-        async for chunk in chunks:
-            yield chunk
-        yield tail
-
-    headers = {
-        "Content-Type": f"multipart/form-data; boundary={boundary}",
-        "Content-Length": str(len(head) + size + len(tail)),
-    }
-    return await backend.http.read(_stored, "POST", path, content=body(), headers=headers, timeout=TIMEOUT)
+async def _stored_names(backend: Backend, thread_id: str) -> set[str] | None:
+    """None if the backend does not tell."""
+    path = f"{await backend.thread_path(thread_id)}/uploads/list"
+    with suppress(NotFound):
+        return await backend.http.read(_names, "GET", path)
+    return None
 
 
 def _names(raw: Json) -> set[str]:

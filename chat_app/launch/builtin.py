@@ -9,7 +9,7 @@ import sys
 from chat_app.launch.paths import ROOT
 from chat_app.settings import ENV_PREFIX, get_settings
 
-STOP_SECONDS = 5
+STOP_SECONDS = 60  # after a deletion it rewrites its databases before it exits
 
 
 def start_builtin_backend() -> subprocess.Popen[bytes]:

@@ -50,6 +50,7 @@ class Backend:
             AsyncSqliteSaver.from_conn_string(str(data_dir / "checkpoints.sqlite")) as checkpoints,
         ):
             await checkpoints.setup()
+            await checkpoints.conn.executescript("PRAGMA secure_delete = ON")
             for run in await store.unfinished_runs():
                 run.status, run.stop_reason = "error", "orphan_recovered"
                 await store.save_run(run)
@@ -60,6 +61,7 @@ class Backend:
                 for driver in backend._drivers.values():
                     driver.cancel()
                 await asyncio.gather(*backend._drivers.values(), return_exceptions=True)
+                await store.scrub(checkpoints.conn)
 
     def folder(self, thread_id: str) -> Folder:
         return Folder(self._data_dir / "files" / thread_id)
@@ -82,10 +84,12 @@ class Backend:
     async def delete(self, thread_id: str) -> None:
         with self.exclusive(thread_id):
             await self.store.thread(thread_id)
-            latest = await self.store.latest_run(thread_id)
-            await self.store.delete_thread(thread_id)
-            await self._drop_checkpoints(latest, keep=None)
+            await self.store.note_deletion()
+            for run in await self.store.runs(thread_id):
+                await self._checkpoints.adelete_thread(run.run_id)
             await asyncio.to_thread(self.folder(thread_id).remove)
+            # Last, so that a deletion which fails halfway can be asked for again.
+            await self.store.delete_thread(thread_id)
 
     async def start(self, thread_id: str, request: NewRun) -> Run:
         with self.exclusive(thread_id):

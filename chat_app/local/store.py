@@ -15,6 +15,7 @@ SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 PRAGMA foreign_keys = ON;
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS threads (
     thread_id TEXT PRIMARY KEY, title TEXT, metadata TEXT NOT NULL, created_at TEXT NOT NULL, updated_at TEXT NOT NULL
 );
@@ -39,6 +40,8 @@ SELECT *, coalesce(
      WHERE runs.thread_id = threads.thread_id ORDER BY number DESC LIMIT 1), 'idle') AS status
 FROM threads
 """
+# `user_version` says whether the files may still hold bytes of a deleted thread.
+HAS_REMAINS, SCRUBBED = 0, 1
 
 
 class Run(BaseModel):
@@ -108,6 +111,16 @@ class Store:
 
     async def delete_thread(self, thread_id: str) -> None:
         await self._query("DELETE FROM threads WHERE thread_id = ?", thread_id)
+
+    async def note_deletion(self) -> None:
+        await self._query(f"PRAGMA user_version = {HAS_REMAINS}")
+
+    async def scrub(self, checkpoints: aiosqlite.Connection) -> None:
+        """Rewrites both databases if a thread was deleted. Even `secure_delete` leaves copies of rows that moved."""
+        if (await self._query("PRAGMA user_version"))[0][0] == HAS_REMAINS:
+            for database in (checkpoints, self._db):
+                await database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            await self._query(f"PRAGMA user_version = {SCRUBBED}")
 
     async def save_run(self, run: Run) -> None:
         run.updated_at = now()

@@ -16,6 +16,8 @@ FILE_NAME = "threadfold.db"
 # A host that dies closes no connections, so they are probed.
 TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 MIGRATION_LOCK = 0x7468726561  # any number that is ours alone
+# SQLite's `user_version` says whether the file may still hold bytes of deleted rows.
+HAS_REMAINS, SCRUBBED = 0, 1
 FOREIGN = "The database holds another program's tables. Set THREADFOLD_DATABASE_URL to one that only Threadfold uses."
 
 
@@ -49,6 +51,25 @@ class Database:
         except (exc.SQLAlchemyError, OSError) as error:
             raise DatabaseError(str(getattr(error, "orig", error)).partition("\n")[0]) from error
 
+    def close(self, before_scrub: Callable[[sa.Connection], None]) -> None:
+        """Leaves nothing of a deleted row in SQLite's files. It blocks.
+
+        `secure_delete` is not enough: it misses the copies that SQLite left behind when it moved a row between pages.
+        """
+
+        def scrub(connection: sa.Connection) -> None:
+            if connection.exec_driver_sql("PRAGMA user_version").scalar() == HAS_REMAINS:
+                self.run_blocking(before_scrub)
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql(f"PRAGMA user_version = {SCRUBBED}")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
+        try:
+            if self._migrated and not self.shared:
+                self.run_blocking(scrub)
+        finally:
+            self.engine.dispose()
+
     def _migrate(self) -> None:
         """On first use, and again until it works: the database may come up later than we do."""
         with self._migrating:
@@ -65,6 +86,12 @@ class Database:
                 _refuse_foreign(connection)
                 upgrade(connection)
             self._migrated = True
+
+
+def note_deletion(connection: sa.Connection, deleted: sa.CursorResult[Any]) -> None:
+    """Has the file scrubbed at the next clean stop, if the statement deleted anything."""
+    if deleted.rowcount and connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"PRAGMA user_version = {HAS_REMAINS}")
 
 
 def _refuse_foreign(connection: sa.Connection) -> None:

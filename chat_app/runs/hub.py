@@ -65,10 +65,9 @@ class Hub:
     def runs_of(self, thread_id: str) -> list[LiveRun]:
         return [run for run in self.live.values() if run.thread_id == thread_id]
 
-    async def delete_thread(self, backend: Backend, thread_id: str) -> None:
-        await backend.delete(thread_id)
-        await _cancel(self.runs_of(thread_id))
-        await self.log.delete_thread(thread_id)
+    async def detach(self, thread_id: str, user_id: str | None) -> None:
+        """From the thread's runs that are followed as this user, or from all of them."""
+        await _cancel([run for run in self.runs_of(thread_id) if user_id in (None, run.follower.user_id)])
 
     async def close(self) -> None:
         """Detach from every run, which goes on upstream, and write what is not yet written."""

@@ -16,7 +16,7 @@ from chat_app.fold.events import Change, Event
 from chat_app.fold.reducer import replay
 from chat_app.fold.turn import Turn
 from chat_app.runs import search_index
-from chat_app.runs.database import Clash, Database, DatabaseError
+from chat_app.runs.database import Clash, Database, DatabaseError, note_deletion
 from chat_app.runs.schema import batches, runs
 
 FLUSH_SECONDS = 0.2
@@ -57,7 +57,7 @@ class RunLog:
         self.database = database
         self.trouble = ""  # why the log cannot be used, while it cannot
         self.overtaken: set[str] = set()  # runs that another writer has continued
-        self._on_settled = on_settled
+        self.on_settled = list(on_settled)
         self._unwritten: dict[RunKey, _Unwritten] = {}
         self._waiting = asyncio.Event()
         self._flushing = asyncio.Lock()
@@ -136,14 +136,16 @@ class RunLog:
             return events + [event for event in entry.events if event.seq > last], entry.cursor
         return events, cursor
 
-    async def delete_thread(self, thread_id: str) -> None:
+    async def discard_unwritten(self, thread_id: str, user_id: str | None) -> None:
+        """Of one user, or of all. Once it returns, no write of the thread is under way."""
         async with self._flushing:
-            self._unwritten = {key: each for key, each in self._unwritten.items() if key.thread_id != thread_id}
-            await self.database.run(lambda db: db.execute(runs.delete().where(runs.c.thread_id == thread_id)))
-            await self.database.run(lambda db: search_index.forget_thread(db, thread_id))
+            for key in list(self._unwritten):
+                if key.thread_id == thread_id and user_id in (None, key.user_id):
+                    del self._unwritten[key]
 
     async def delete_before(self, moment: float) -> None:
-        await self.database.run(lambda db: db.execute(runs.delete().where(runs.c.started_at < moment)))
+        old = runs.delete().where(runs.c.started_at < moment)
+        await self.database.run(lambda db: note_deletion(db, db.execute(old)))
         await self.database.run(lambda db: search_index.forget_before(db, moment))
 
     def _conclude(self, key: RunKey, count: int, failure: Exception | None) -> None:
@@ -188,7 +190,7 @@ class RunLog:
             if not entry.turn.active:
                 summary = {"summary": msgspec.json.encode(entry.turn)}
                 connection.execute(runs.update().where(runs.c.run_id == key.run_id), summary)
-                for hook in self._on_settled:
+                for hook in self.on_settled:
                     _call(hook, connection, key, entry.turn)
 
     def _failed(self, error: DatabaseError) -> None:

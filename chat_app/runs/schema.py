@@ -1,4 +1,4 @@
-"""The run log's tables as they are today. migrations/ gets a database there."""
+"""Tables as they are today. migrations/ gets a database there."""
 
 import sqlalchemy as sa
 
@@ -26,4 +26,26 @@ batches = sa.Table(
     sa.Column("first_seq", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("cursor", sa.Text, nullable=False),  # the last upstream frame that the log holds with this batch
     sa.Column("events", sa.LargeBinary, nullable=False),
+)
+
+# Files that were attached to a draft, and that no message is known to use.
+unsent_files = sa.Table(
+    "unsent_files",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("thread_id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("in_new_chat", sa.Boolean, nullable=False),
+)
+
+# Where each thread was last listed. deleted_elsewhere.py says why.
+listed_threads = sa.Table(
+    "listed_threads",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("thread_id", sa.Text, primary_key=True),
+    sa.Column("created_at", sa.Double, nullable=False),  # the backend's
+    sa.Column("address", sa.Text, nullable=False),  # the backend's
+    sa.Column("store", sa.Text, nullable=False),  # a random name, shared by threads that were listed together
 )

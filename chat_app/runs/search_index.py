@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from chat_app.render.words import Query, terms_of
+from chat_app.runs.database import note_deletion
 
 # Hits are ranked among this many matches, the ones indexed last.
 CANDIDATES = 200
@@ -118,15 +119,19 @@ def titles_of(connection: sa.Connection, user_id: str, thread_ids: Collection[st
     return {row.thread_id: row.text for row in connection.execute(mine)}
 
 
-def forget_thread(connection: sa.Connection, thread_id: str, user_id: str | None = None) -> None:
-    """For one user, or for all."""
-    gone = threads.delete().where(threads.c.thread_id == thread_id)
-    connection.execute(gone.where(threads.c.user_id == user_id) if user_id else gone)
+def forget_thread(connection: sa.Connection, thread_id: str, user_id: str) -> None:
+    gone = threads.delete().where(threads.c.thread_id == thread_id, threads.c.user_id == user_id)
+    note_deletion(connection, connection.execute(gone))
 
 
 def forget_before(connection: sa.Connection, moment: float) -> None:
-    connection.execute(texts.delete().where(texts.c.at < moment))
-    if connection.dialect.name == "sqlite":  # FTS5 keeps the words of deleted rows until it merges its segments
+    note_deletion(connection, connection.execute(texts.delete().where(texts.c.at < moment)))
+    drop_deleted_words(connection)
+
+
+def drop_deleted_words(connection: sa.Connection) -> None:
+    """FTS5 keeps the words of deleted rows until it merges its segments."""
+    if connection.dialect.name == "sqlite":
         connection.execute(sa.text("INSERT INTO search_terms (search_terms) VALUES ('optimize')"))
 
 

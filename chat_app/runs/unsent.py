@@ -1,5 +1,6 @@
 """What the database keeps for a thread's next runs: the queued follow-ups, and the model and mode to use."""
 
+import time
 from dataclasses import dataclass
 
 import msgspec
@@ -7,7 +8,7 @@ import sqlalchemy as sa
 
 from chat_app.bridge.backend import Choices
 from chat_app.fold.messages import Prompt
-from chat_app.runs.database import Database
+from chat_app.runs.database import Database, note_deletion
 from chat_app.runs.schema import metadata
 
 follow_ups = sa.Table(
@@ -18,6 +19,7 @@ follow_ups = sa.Table(
     sa.Column("user_id", sa.Text, nullable=False),
     sa.Column("message_id", sa.Text, nullable=False),
     sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
     sa.UniqueConstraint("thread_id", "user_id", "message_id", name="follow_ups_once"),
 )
 
@@ -27,6 +29,7 @@ thread_choices = sa.Table(
     sa.Column("thread_id", sa.Text, primary_key=True),
     sa.Column("user_id", sa.Text, primary_key=True),
     sa.Column("choices", sa.LargeBinary, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
 )
 
 
@@ -65,7 +68,8 @@ class Unsent:
         )
 
     async def remove(self, message_id: str) -> None:
-        await self._write(follow_ups.delete().where(self._row(message_id)))
+        row = follow_ups.delete().where(self._row(message_id))
+        await self.database.run(lambda connection: note_deletion(connection, connection.execute(row)))
 
     async def choices(self) -> Choices | None:
         query = sa.select(thread_choices.c.choices).where(self._in(thread_choices))
@@ -85,7 +89,7 @@ class Unsent:
         return self._in(follow_ups) & (follow_ups.c.message_id == message_id)
 
     def _insert(self, table: sa.Table, **values: object) -> sa.Insert:
-        return table.insert().values(thread_id=self.thread_id, user_id=self.user_id, **values)
+        return table.insert().values(thread_id=self.thread_id, user_id=self.user_id, at=time.time(), **values)
 
     async def _write(self, *statements: sa.Executable) -> None:
         await self.database.run(lambda connection: [connection.execute(each).close() for each in statements])
@@ -96,9 +100,9 @@ async def threads_with_follow_ups(database: Database, user_id: str) -> list[str]
     return await database.run(lambda connection: list(connection.scalars(query)))
 
 
-async def forget_thread(database: Database, thread_id: str) -> None:
-    def delete(connection: sa.Connection) -> None:
-        for table in (follow_ups, thread_choices):
-            connection.execute(table.delete().where(table.c.thread_id == thread_id))
-
-    await database.run(delete)
+async def queued_prompts(database: Database, thread_id: str) -> list[Prompt]:
+    """Of all users."""
+    query = sa.select(follow_ups.c.content).where(follow_ups.c.thread_id == thread_id)
+    return await database.run(
+        lambda db: [msgspec.json.decode(each, type=FollowUp).prompt for each in db.scalars(query)]
+    )

@@ -1,15 +1,14 @@
 """Sending a message, and stopping a run."""
 
-from contextlib import suppress
 from functools import cache
 from typing import Annotated
 
 import msgspec
 import reflex as rx
 
-from chat_app.bridge import assistance, uploads
+from chat_app.bridge import assistance
 from chat_app.bridge.backend import ID_PATTERN, TITLE_KEY, Backend, Choices
-from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.bridge.errors import BackendError
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.render import units
 from chat_app.render.tools import summary
@@ -70,15 +69,13 @@ async def send_message(state: rx.State, outgoing: Message, paused: bool) -> bool
     if not prompt.files and await is_compact(state, prompt.text):
         await compact(state, "" if outgoing.is_first else outgoing.thread, choices)
         return False
-    if prompt.files:
-        (await uploads.limits(backend)).check(prompt.files)
-    if outgoing.is_first:
-        await _create_thread(backend, outgoing.thread, prompt, choices)
-    for name in set(outgoing.removed) - {file.name for file in prompt.files}:
-        with suppress(NotFound):
-            await uploads.remove(backend, outgoing.thread, name)
-    queue = get_queues().of(backend.user.id, outgoing.thread)
-    started = await queue.submit(backend, FollowUp(prompt, choices), paused)
+    sending = get_services().attachments.sending(backend, outgoing.thread, prompt.files, outgoing.removed)
+    async with sending as delete_removed:
+        if outgoing.is_first:
+            await _create_thread(backend, outgoing.thread, prompt, choices)
+        await delete_removed()
+        queue = get_queues().of(backend.user.id, outgoing.thread)
+        started = await queue.submit(backend, FollowUp(prompt, choices), paused)
     if not outgoing.is_first:
         choices = await choices_of(state, outgoing.thread)  # the user may have picked again meanwhile
     await remember(state, outgoing.thread, choices)

@@ -7,7 +7,6 @@ import reflex as rx
 
 from chat_app.bridge.errors import BackendError, Conflict, NotFound
 from chat_app.runs.listing import listing_of
-from chat_app.runs.removal import stop_and_delete
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.live import thread_in_url, viewer_of
@@ -39,7 +38,7 @@ class Threads(rx.State):
     async def delete(self, thread_id: str, ticket: str) -> Any:
         async with replying(self, ticket):
             services, backend = get_services(), await backend_of(self)
-            await stop_and_delete(services.hub, services.dispatcher, backend, thread_id)
+            await services.remover.delete(backend, thread_id)
             listing_of(services.hub, backend.user.id).remove(thread_id)
             async with self:
                 is_open = thread_in_url(self) == thread_id

@@ -7,11 +7,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from chat_app.bridge import uploads
-from chat_app.bridge.backend import ID_PATTERN, Backend
+from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError
 from chat_app.fold.messages import Attachment
 from chat_app.render import units
 from chat_app.render.files import FileUrls
+from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.web.access import route
 
@@ -27,10 +28,9 @@ async def upload(request: Request, backend: Backend) -> Response:
     if not length.isdecimal() or "transfer-encoding" in request.headers:  # the server holds a body to its length
         raise BackendError("An upload must state its length.", 411)
     file = Attachment(request.query_params.get("name", ""), int(length))
-    if backend.user.owns_threads and "new" in request.query_params and ID_PATTERN.fullmatch(thread_id):
-        await backend.create_thread(thread_id, uploads.free_name(file.name, ()))  # it carries the mark of its owner
+    in_new_chat = "new" in request.query_params
     try:
-        stored = await uploads.upload(backend, thread_id, file, request.stream())
+        stored = await get_services().attachments.upload(backend, thread_id, file, request.stream(), in_new_chat)
     except ClientDisconnect:
         return Response(status_code=400)
     link = FileUrls(get_settings().base_path, thread_id).link(stored.path, stored.name, units.size(stored.size))
@@ -38,7 +38,8 @@ async def upload(request: Request, backend: Backend) -> Response:
 
 
 async def remove(request: Request, backend: Backend) -> Response:
-    await uploads.remove(backend, request.path_params["thread_id"], request.query_params.get("name", ""))
+    name = request.query_params.get("name", "")
+    await get_services().attachments.remove(backend, request.path_params["thread_id"], name)
     return Response(status_code=204)
 
 

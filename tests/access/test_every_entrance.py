@@ -108,7 +108,9 @@ class Work:
 
     def _rows(self):
         with closing(sqlite3.connect(self.site.server.data_dir / "threadfold.db")) as database:
-            tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            # The server fills `listed_threads` by itself, at a time of its own.
+            query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'listed_threads'"
+            tables = database.execute(query).fetchall()
             return [str(row) for (table,) in tables for row in database.execute(f'SELECT * FROM "{table}"')]
 
 

@@ -90,3 +90,19 @@ def test_a_message_waits_for_a_slow_upload_and_a_failed_one_can_be_retried(page,
     composer(page).press("Enter")
     gateway.next_run().echo()
     expect(rows(page, "user").locator("img")).to_have_js_property("naturalWidth", 1)
+
+
+def test_removing_a_chip_in_a_copy_of_the_tab_spares_the_file_that_the_first_tab_sent(page, server, gateway):
+    stored = serve_uploads(gateway)
+    open_chat(page, server.url)
+    pick(page, ("notes.txt", b"three starfish"))
+    expect_attached(page, "notes.txt")
+    with page.expect_popup() as opened:  # it gets a copy of the session's storage, as a duplicated tab does
+        page.evaluate("void window.open(location.href)")
+    copy = opened.value
+    expect_attached(copy, "notes.txt")
+    send(page, "Read it")
+    run = gateway.next_run()
+    with copy.expect_response(lambda response: response.request.method == "DELETE"):
+        button(copy, "Remove notes.txt").click()
+    assert (list(stored), list(gateway.threads)) == (["notes.txt"], [run.thread.id])

@@ -36,7 +36,7 @@ UNTRANSLATED = {
 }
 WORDS = re.compile(
     r"""(?![A-Z]\w*-?[A-Z][\w-]*$) [A-Z][a-z]    # a capitalized word, but no ClassName or Header-Name
-    | (?!SELECT|SET|WITH) [A-Z]+ [ ] [a-z]        # "A file", "JSON is", but no SQL
+    | (?!PRAGMA|SELECT|SET|WITH) [A-Z]+ [ ] [a-z] # "A file", "JSON is", but no SQL
     | \d+ [ ] [a-z]+ [ ] [a-z]+ $                # "1 more step"
     | \W? \{\w*\} \W? [ ] [A-Za-z]+ [ ] [a-z]     # a sentence that starts with a value
     """,

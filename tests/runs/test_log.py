@@ -12,6 +12,7 @@ from chat_app.bridge.http import User
 from chat_app.fold import events as ev
 from chat_app.runs import schema
 from chat_app.runs.database import Database, DatabaseError
+from chat_app.runs.erasure import erase
 from chat_app.runs.log import RunKey
 from chat_app.runs.recorder import Recorder
 from tests.runs.chats import Chat
@@ -48,7 +49,7 @@ async def test_the_files_are_private_and_keep_nothing_of_a_deleted_thread(tmp_pa
         await stopped_answer(chat)
         assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o600}
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
-        await chat.stack.hub.delete_thread(await chat.stack.backend(), chat.thread.id)
+        await erase(chat.stack.hub, chat.thread.id, None)
         assert await chat.stack.logged_bytes() == b""
     chat.stack.database.engine.dispose()
     assert not any(b"Only in the log" in path.read_bytes() for path in folder.iterdir())
@@ -113,7 +114,7 @@ async def test_deleting_a_thread_drops_what_was_not_yet_written_and_spares_other
         await stopped_answer(chat, "Spared")
         chat.thread = chat.gateway.new_thread()
         (await chat.send("Doomed")).echo()
-        await chat.stack.hub.delete_thread(await chat.stack.backend(), chat.thread.id)
+        await erase(chat.stack.hub, chat.thread.id, None)
         kept = await chat.stack.logged_bytes()
         assert (b"Spared" in kept, b"Doomed" in kept, chat.stack.hub.live) == (True, False, {})
 
@@ -251,7 +252,7 @@ async def test_a_hole_in_the_log_that_does_not_fill_leads_to_a_reload():
         writer, reader = (Recorder(key, chat.stack.log, lambda _: None) for _ in range(2))
         writer.record([ev.RunStarted(), ev.MessageDelta("a1", "One ")])
         await reader.catch_up()
-        await chat.stack.log.delete_thread(chat.thread.id)
+        await erase(chat.stack.hub, chat.thread.id, None)
         writer = Recorder(key, chat.stack.log, lambda _: None)  # it begins again, in batches that end elsewhere
         writer.record([ev.RunStarted(), ev.MessageDelta("a1", "One "), ev.MessageDelta("a1", "two ")])
         await chat.stack.log.flush()

@@ -131,7 +131,7 @@ def test_forgetting_removes_text_and_terms(database):
     settle(database, turn("new", "ferry", started_at=30))
     settle(database, turn("other", "ferry", started_at=40), thread="t2")
     database.run_blocking(lambda db: search_index.forget_before(db, 20))
-    database.run_blocking(lambda db: search_index.forget_thread(db, "t2"))
+    database.run_blocking(lambda db: search_index.forget_thread(db, "t2", "ada"))
     assert found(database, "ferry") == ["new-q"]
     for table in ("search_texts", "search_terms"):
         assert database.run_blocking(lambda db, table=table: db.scalar(sa.text(f"SELECT count(*) FROM {table}"))) == 1

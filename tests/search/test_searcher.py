@@ -15,6 +15,7 @@ from chat_app.render.words import Query
 from chat_app.runs import searcher as searcher_module
 from chat_app.runs.claims import Claims
 from chat_app.runs.database import Database, upgrade
+from chat_app.runs.erasure import erase
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
 from chat_app.runs.log import RunLog
@@ -141,7 +142,7 @@ async def test_deleting_a_thread_and_retention_remove_its_text(app, gateway):
     deleted, kept = gateway.new_thread(), gateway.new_thread()
     await app.log_run(deleted, "ferry", "puffin")
     await app.log_run(kept, "tide", "lantern")
-    await app.hub.delete_thread(await app.backend(), deleted.id)
+    await erase(app.hub, deleted.id, None)
     await app.hub.log.delete_before(0)
     assert sorted(await app.indexed_texts()) == ["A thread", "lantern", "tide"]
     await app.hub.log.delete_before(math.inf)

@@ -19,13 +19,6 @@ OTHER_PROGRAMS = {
 }
 
 
-@pytest.fixture
-def database(database_url, tmp_path):
-    database = Database(database_url, tmp_path)
-    yield database
-    database.engine.dispose()
-
-
 def tables_of(database):
     return sorted(sa.inspect(database.engine).get_table_names())
 

@@ -10,7 +10,6 @@ from chat_app.fold import events as ev
 from chat_app.fold.messages import Prompt
 from chat_app.runs import log as log_module
 from chat_app.runs.background import repeat
-from chat_app.runs.database import Database
 from chat_app.runs.log import RunKey, RunLog
 from chat_app.runs.marks import mark_run, marks_of
 from chat_app.runs.recorder import Recorder
@@ -19,14 +18,6 @@ from tests.support.stack import words
 
 # Random, so that PostgreSQL cannot compress it to fit an index.
 LONG_ID = random.Random(1).randbytes(4000).hex()
-
-
-@pytest.fixture
-def database(database_url, tmp_path):
-    database = Database(database_url, tmp_path)
-    database.run_blocking(lambda _: None)
-    yield database
-    database.engine.dispose()
 
 
 def record(log, run_id, text="Answer", prompt_id="p", baseline=()):

@@ -166,5 +166,5 @@ async def test_a_mark_is_its_users_own_and_lasts_until_seen_or_replaced():
     assert await marks_of(database, "ann") == {"marked": "waiting"}
     assert await settle("m3", "stopped") == {}
     assert await settle("m4", "failed") == {"marked": "failed"}
-    await RunLog(database).delete_thread("marked")
+    await RunLog(database).delete_before(2)
     assert await marks_of(database, "ann") == {}

@@ -12,7 +12,7 @@ from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
 from chat_app.runs.log import RunLog
-from chat_app.runs.unsent import FollowUp, Unsent, forget_thread
+from chat_app.runs.unsent import FollowUp, Unsent
 from tests.support.questions import ask
 
 
@@ -116,7 +116,7 @@ async def test_a_full_queue_refuses(desk, monkeypatch):
         await desk.submit("c")
 
 
-async def test_rows_belong_to_one_user_and_go_with_their_thread(database_url, tmp_path):
+async def test_rows_belong_to_one_user_and_one_thread(database_url, tmp_path):
     database = Database(database_url, tmp_path)
     mine, theirs, elsewhere = Unsent(database, "me", "t1"), Unsent(database, "you", "t1"), Unsent(database, "me", "t2")
     item = FollowUp(Prompt("m1", "nul \0 港", (Attachment("a.txt", 1, "/a.txt"),)), Choices("deep", "pro"))
@@ -127,6 +127,6 @@ async def test_rows_belong_to_one_user_and_go_with_their_thread(database_url, tm
     await theirs.remove("m1")
     assert (await theirs.follow_ups(), await theirs.choices()) == ([], None)
     assert (await mine.follow_ups(), await mine.choices()) == ([item], item.choices)
-    await forget_thread(database, "t1")
-    assert (await mine.follow_ups(), await mine.choices(), await elsewhere.follow_ups()) == ([], None, [item])
+    await mine.remove("m1")
+    assert (await mine.follow_ups(), await elsewhere.follow_ups()) == ([], [item])
     database.engine.dispose()

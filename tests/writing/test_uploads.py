@@ -9,6 +9,12 @@ from chat_app.bridge import uploads
 from chat_app.bridge.errors import BackendError, NotFound
 from chat_app.bridge.http import User
 from chat_app.fold.messages import Attachment
+from chat_app.runs.attachments import Attachments
+from chat_app.runs.claims import Claims
+from chat_app.runs.database import Database
+from chat_app.runs.follower import Workplace
+from chat_app.runs.hub import Hub
+from chat_app.runs.log import RunLog
 from chat_app.web import uploads as routes
 from tests.support.uploads import serve_uploads
 
@@ -20,8 +26,17 @@ async def chunks(*pieces):
         yield piece
 
 
-def upload(backend, name, content=b"x"):
-    return uploads.upload(backend, "t1", Attachment(name, len(content)), chunks(content))
+async def upload(backend, wanted, content=b"x"):
+    async with uploads.reserved_name(backend, "t1", wanted) as name:
+        return await uploads.store(backend, "t1", Attachment(name, len(content)), chunks(content))
+
+
+@pytest.fixture
+def attachments(monkeypatch, tmp_path):
+    database = Database(None, tmp_path)
+    attachments = Attachments(Hub(Workplace(RunLog(database), Claims(database))))
+    monkeypatch.setattr(routes, "get_services", lambda: SimpleNamespace(attachments=attachments))
+    return attachments
 
 
 @pytest.mark.parametrize("name", ["预算 终稿.xlsx", "résumé.pdf", 'a "b"; c=d #?%20.txt', ".env", "é" * 125 + "a.txt"])
@@ -73,7 +88,7 @@ async def test_a_chunk_reaches_the_backend_before_the_next_is_read(gateway, back
         yield b"last"
 
     gateway.on("POST", "/uploads$", receive)
-    assert (await uploads.upload(backend, "t1", Attachment("a", 9), slowly())).path == "/a"
+    assert (await uploads.store(backend, "t1", Attachment("a", 9), slowly())).path == "/a"
 
 
 @pytest.mark.parametrize(
@@ -94,14 +109,15 @@ async def test_a_refusal_names_the_file_that_breaks_a_limit(gateway, backend, si
 
 
 @pytest.mark.parametrize("stated", [{}, {"max_file_size": 1024}])
-async def test_our_own_limit_holds_where_the_backend_allows_more(gateway, backend, monkeypatch, stated):
+async def test_our_own_limit_holds_where_the_backend_allows_more(gateway, backend, attachments, monkeypatch, stated):
     stored = serve_uploads(gateway, stated)
     monkeypatch.setattr(uploads, "get_settings", lambda: SimpleNamespace(max_upload_bytes=4))
     with pytest.raises(BackendError, match="The limit for one file is 4 B"):
-        await upload(backend, "a", b"12345")
+        await attachments.upload(backend, "t1", Attachment("a", 5), chunks(b"12345"), in_new_chat=True)
     assert not stored
 
 
+@pytest.mark.usefixtures("attachments")
 async def test_where_we_mark_owners_an_upload_makes_its_thread_and_nobody_else_may_add_to_it(gateway, connection):
     stored = serve_uploads(gateway)
 

@@ -1,0 +1,10 @@
+import pytest
+
+from chat_app.runs.database import Database
+
+
+@pytest.fixture
+def database(database_url, tmp_path):
+    database = Database(database_url, tmp_path)
+    yield database
+    database.engine.dispose()
