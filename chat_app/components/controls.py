@@ -13,6 +13,8 @@ from chat_app.state.replies import Replies
 class Opener(rx.Component):
     library, tag = module("controls.jsx"), "Opener"
     names: rx.Var[list[str]]
+    kept: rx.Var[str]
+    draft_name: rx.Var[str]
 
 
 class Popup(rx.Component):
@@ -24,7 +26,6 @@ class Popup(rx.Component):
 class AskForm(rx.Component):
     library, tag = module("controls.jsx"), "AskForm"
     initial: rx.Var[str]
-    draft_key: rx.Var[str]
     replies: rx.Var[Any]
     silence: rx.Var[str]
     on_ask: rx.EventHandler[passthrough_event_spec(str, str, dict[str, str])]
@@ -49,8 +50,20 @@ class Moment(rx.Component):
     at: rx.Var[float]
 
 
-def opener(always: rx.Component, class_name: str, **parts: rx.Component) -> rx.Component:
-    return Opener.create(always, *parts.values(), names=list(parts), class_name=class_name)
+def opener(
+    always: rx.Component, class_name: str, keeps: tuple[str, Any] = ("", ""), **parts: rx.Component
+) -> rx.Component:
+    """`keeps` names the part in which the user types, and then its draft."""
+    kept, draft_name = keeps
+    return Opener.create(
+        always, *parts.values(), names=list(parts), kept=kept, draft_name=draft_name, class_name=class_name
+    )
+
+
+def awaiting_reply() -> dict[str, Any]:
+    """The props of a form whose handler is `replying`."""
+    silence = t("The server has not answered. Check the connection, then try again.")
+    return {"replies": address(Replies, "latest"), "silence": silence}
 
 
 def ask_form(*content: rx.Component, action: str, tone: str = "primary", **props: Any) -> rx.Component:
@@ -61,9 +74,8 @@ def ask_form(*content: rx.Component, action: str, tone: str = "primary", **props
             rx.el.button(t(action), type="submit", class_name=f"button {tone}"),
             class_name="ask-buttons",
         ),
-        replies=address(Replies, "latest"),
-        silence=t("The server has not answered. Check the connection, then try again."),
         class_name="ask",
+        **awaiting_reply(),
         **props,
     )
 

@@ -3,6 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
+from chat_app.components.controls import awaiting_reply
 from chat_app.components.forms import KeptForm
 from chat_app.components.js import imported
 from chat_app.components.parts import icon_button, when
@@ -13,6 +14,7 @@ from chat_app.state.follow_ups import FollowUps, Queued
 NEXT = "Queued. Sent in order when the agent has finished."
 PAUSED = "Queued. These wait for you, since the last run did not finish."
 ASKED = "Queued. These wait until you have answered the agent."
+EDITING = "Queued. A message that is open for editing waits until you save or cancel, and so do those behind it."
 
 
 def queue(running: rx.Var[bool]) -> rx.Component:
@@ -20,7 +22,7 @@ def queue(running: rx.Var[bool]) -> rx.Component:
     return when(
         FollowUps.queued.length() > 0,
         rx.el.section(
-            rx.el.p(heading, role="status"),
+            rx.el.p(rx.cond(FollowUps.queued.contains(True, "editing"), t(EDITING), heading), role="status"),
             rx.el.ol(rx.foreach(FollowUps.queued, lambda item, index: _item(item, (index == 0) & ~running))),
             aria_label=t("Queued messages"),
             class_name="queue",
@@ -61,7 +63,6 @@ def _editor(item: ObjectVar[Queued]) -> rx.Component:
         rx.el.textarea(
             name="text",
             default_value=item.text,
-            auto_focus=True,
             aria_label=t("Queued message"),
             class_name="field",
             data_enter_sends="",
@@ -70,5 +71,6 @@ def _editor(item: ObjectVar[Queued]) -> rx.Component:
         rx.el.button(t("Save"), class_name="button primary"),
         thread=Chat.thread,
         name=item.id,
-        on_send=lambda entries: FollowUps.save(item.id, entries),
+        on_send=lambda ticket, entries: FollowUps.save(item.id, ticket, entries),
+        **awaiting_reply(),
     )

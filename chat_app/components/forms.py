@@ -12,12 +12,14 @@ from chat_app.state.options import Options
 
 
 class KeptForm(rx.Component):
-    """`on_send` gets the values of each field by name."""
+    """`on_send` gets a ticket and the values of each field by name."""
 
     library, tag = module("forms.jsx"), "KeptForm"
     thread: rx.Var[str]
     name: rx.Var[str]
-    on_send: rx.EventHandler[passthrough_event_spec(dict[str, list[str]])]
+    replies: rx.Var[Any]
+    silence: rx.Var[str]
+    on_send: rx.EventHandler[passthrough_event_spec(str, dict[str, list[str]])]
 
 
 class AnswerForm(rx.Component):
@@ -33,6 +35,7 @@ class Refusal(rx.Component):
     thread: rx.Var[str]
     question: rx.Var[str]
     open: rx.Var[bool]
+    caption: rx.Var[str]
 
 
 def answer_form(question_id: rx.Var[str], *fields: rx.Component) -> rx.Component:
@@ -50,4 +53,4 @@ def answer_form(question_id: rx.Var[str], *fields: rx.Component) -> rx.Component
 
 
 def refusal(question_id: rx.Var[str], is_open: rx.Var[bool]) -> rx.Component:
-    return Refusal.create(thread=Chat.thread, question=question_id, open=is_open)
+    return Refusal.create(thread=Chat.thread, question=question_id, open=is_open, caption=t("Your attempt in this tab"))

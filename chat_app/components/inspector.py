@@ -25,7 +25,7 @@ def inspector() -> rx.Component:
         PatchFeed.create(name=name, source=address(Inspector, var), on_confirm=rx.noop(), on_lost=Inspector.resend)
         for name, var in ((REPLAY, "rows_patch"), (TIMELINE, "bars_patch"))
     )
-    return rx.fragment(*feeds, when(Inspector.phase, Fetched.create()))
+    return rx.fragment(*feeds, when(Inspector.phase | Inspector.place, Fetched.create()))
 
 
 def inspect_button(row: Any) -> rx.Component:

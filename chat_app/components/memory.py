@@ -58,7 +58,8 @@ def _actions() -> rx.Component:
     return opener(
         buttons,
         class_name="memory-actions",
-        add=_fact_form("context", 100, initial="", draft_key="fact", on_ask=Memory.add),
+        keeps=("add", "fact"),
+        add=_fact_form("context", 100, initial="", on_ask=Memory.add),
         replace=_import_form(),
         clear=ask_form(warning, action="Clear memory", tone="destructive", on_ask=Memory.clear),
     )
@@ -78,7 +79,7 @@ def _fact_form(category: Any, percent: Any, **props: Any) -> rx.Component:
     traits = rx.el.div(
         rx.el.label(t("Category"), kinds), rx.el.label(t("Confidence (%)"), sureness), class_name="fact-traits"
     )
-    field = rx.el.textarea(aria_label=t("Fact"), rows=2, required=True, class_name="field")
+    field = rx.el.textarea(name="text", aria_label=t("Fact"), rows=2, required=True, class_name="field")
     return ask_form(field, traits, action="Save", **props)
 
 
@@ -142,7 +143,6 @@ def fact_row(fact: ObjectVar[Fact]) -> rx.Component:
         fact.category,
         fact.percent,
         initial=fact.text,
-        draft_key=fact.id,
         on_ask=lambda ticket, text, traits: Memory.edit(fact.id, ticket, text, traits),
     )
     delete = ask_form(
@@ -151,4 +151,4 @@ def fact_row(fact: ObjectVar[Fact]) -> rx.Component:
         tone="destructive",
         on_ask=lambda ticket: Memory.delete(fact.id, ticket),
     )
-    return rx.el.li(opener(shown, class_name="fact", edit=edit, delete=delete))
+    return rx.el.li(opener(shown, class_name="fact", keeps=("edit", f"fact/{fact.id}"), edit=edit, delete=delete))

@@ -9,7 +9,7 @@ from chat_app.components.browser import PatchFeed, RowList
 from chat_app.components.controls import copy_button
 from chat_app.components.js import address
 from chat_app.components.messages import markup
-from chat_app.components.panel_browser import AcceptOffer, FileEditor, PageFrame, Pane
+from chat_app.components.panel_browser import AcceptOffer, FileEditor, PageFrame, Pane, WhileEdited
 from chat_app.components.parts import icon, icon_button, outside_link, when, word_for
 from chat_app.components.text import t
 from chat_app.render.document import PanelRow
@@ -62,6 +62,7 @@ def open_panel() -> rx.Component:
         _header(),
         when(Panel.file.path, _toolbar()),
         when(shown.note & (shown.body != "nothing"), _note()),
+        when((shown.body != "editor") & (shown.body != "loading"), _unsaved_note()),
         rx.el.div(_body(), class_name="panel-body", data_body=shown.body),
         when(shown.body == "page", _remote_switch()),
         label=t("Files"),
@@ -122,6 +123,13 @@ def _note() -> rx.Component:
     return rx.el.div(words, when(Panel.shown.can_load_rest, load), class_name="panel-note")
 
 
+def _unsaved_note() -> rx.Component:
+    back = rx.el.button(t("Continue editing"), class_name="button", on_click=Panel.set_mode("edit"))
+    words = rx.el.p(t("You have unsaved edits to this file. They are not shown here."), role="status")
+    note = rx.el.div(words, when(Panel.shown.can_edit, back), class_name="panel-note")
+    return WhileEdited.create(note, file=Panel.file.url)
+
+
 def _body() -> Any:
     shown, name = Panel.shown, Panel.file.name
     rows = RowList.create(
@@ -133,6 +141,7 @@ def _body() -> Any:
         class_name="panel-rows",
     )
     editor = FileEditor.create(
+        file=Panel.file.url,
         source=shown.source,
         version=shown.version,
         locked=rx.cond(

@@ -31,9 +31,15 @@ class PageFrame(rx.Component):
 
 class FileEditor(rx.Component):
     library, tag = module("panel.jsx"), "FileEditor"
+    file: rx.Var[str]
     source: rx.Var[str]
     version: rx.Var[str]
     locked: rx.Var[str]
     words: rx.Var[Any]
     on_saved: rx.EventHandler[no_args_event_spec]
     on_done: rx.EventHandler[no_args_event_spec]
+
+
+class WhileEdited(rx.Component):
+    library, tag = module("panel.jsx"), "WhileEdited"
+    file: rx.Var[str]

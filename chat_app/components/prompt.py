@@ -8,6 +8,7 @@ from chat_app.components.files import attachments
 from chat_app.components.parts import icon_button, supported, when
 from chat_app.components.text import t
 from chat_app.render.rows import UserRow
+from chat_app.state.chat import Chat
 from chat_app.state.commands import Commands
 from chat_app.state.turns import Turns
 
@@ -27,13 +28,13 @@ def user_view(row: ObjectVar[UserRow]) -> rx.Component:
         class_name="prompt-line",
     )
     editor = ask_form(
-        rx.el.textarea(aria_label=t("Your message"), rows=2, dir="auto"),
+        rx.el.textarea(name="text", aria_label=t("Your message"), rows=2, dir="auto"),
         action="Save and run",
         initial=row.text,
-        draft_key=row.key,
         on_ask=lambda ticket, text: Turns.edit(row.key, ticket, text),
     )
-    return rx.fragment(attachments(row.files), when(row.text, opener(message, class_name="prompt", edit=editor)))
+    prompt = opener(message, "prompt", keeps=("edit", f"{Chat.thread}/{row.key}"), edit=editor)
+    return rx.fragment(attachments(row.files), when(row.text, prompt))
 
 
 @rx.memo

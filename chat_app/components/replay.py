@@ -56,9 +56,11 @@ def replay_dialog() -> rx.Component:
         class_name="inspector-empty",
         role="status",
     )
+    # They stay through a reconnection, with what was picked and typed in them.
+    has_panes = (Inspector.phase == "ready") | ((Inspector.place != "") & (Inspector.phase != "failed"))
     return ReplayDialog.create(
         _head(),
-        rx.cond(Inspector.phase == "ready", rx.fragment(_cut_notice(), _panes(), _scrubber()), waiting),
+        rx.cond(has_panes, rx.fragment(_cut_notice(), _panes(), _scrubber()), waiting),
         label=t("Run inspector"),
         permanent=Inspector.file_name != "",
         on_close=Inspector.close,

@@ -32,6 +32,7 @@ def thread_menu(thread: ObjectVar[ThreadRow], label: rx.Var[str], commands: rx.V
     return opener(
         rx.el.span(button, when(commands, rx.el.span(_items(thread=thread), hidden=True))),
         class_name="thread-menu",
+        keeps=("rename", rx.cond(commands, f"title/{thread.key}", f"listed/{thread.key}")),
         menu=Popup.create(_items(thread=thread), label=label, menu=True, class_name="popup popup-menu"),
         rename=_rename(thread),
         delete=_delete(thread),
@@ -62,7 +63,7 @@ def _items(thread: ObjectVar[ThreadRow]) -> rx.Component:
 def _rename(thread: ObjectVar[ThreadRow]) -> rx.Component:
     return _dialog(
         "Rename chat",
-        rx.el.input(aria_label=t("Name"), max_length=MAX_TITLE_CHARS, required=True, class_name="field"),
+        rx.el.input(name="text", aria_label=t("Name"), max_length=MAX_TITLE_CHARS, required=True, class_name="field"),
         action="Save",
         initial=thread.title,
         on_ask=lambda ticket, text: Threads.rename(thread.key, ticket, text),

@@ -19,8 +19,9 @@ from chat_app.runs.viewer import Viewer
 from chat_app.state.access import backend_of, handler, user_of
 from chat_app.state.changes import assign
 from chat_app.state.composer import checked_text, get_queues
-from chat_app.state.live import companion, viewer_of
+from chat_app.state.live import companion, thread_in_url
 from chat_app.state.options import choices_of, offers
+from chat_app.state.replies import replying
 
 PREVIEW_CHARS = 300
 
@@ -46,9 +47,10 @@ class FollowUps(rx.State):
         await queue.edit(backend, message_id, editing)
 
     @handler
-    async def save(self, message_id: str, entries: dict[str, list[str]]) -> None:
-        queue, backend = await _open_queue(self)
-        await queue.edit(backend, message_id, False, checked_text("".join(entries.get("text", ()))))
+    async def save(self, message_id: str, ticket: str, entries: dict[str, list[str]]) -> None:
+        async with replying(self, ticket):
+            queue, backend = await _open_queue(self)
+            await queue.edit(backend, message_id, False, checked_text("".join(entries.get("text", ()))))
 
     @handler
     async def remove(self, message_id: str) -> None:
@@ -63,7 +65,7 @@ class FollowUps(rx.State):
 
 async def _open_queue(state: rx.State) -> tuple[ThreadQueue, Backend]:
     backend = await backend_of(state)
-    return get_queues().of(backend.user.id, (await viewer_of(state)).watch.thread_id), backend
+    return get_queues().of(backend.user.id, thread_in_url(state)), backend
 
 
 @companion

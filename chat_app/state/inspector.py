@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import quote
 
+import msgspec
 import reflex as rx
 
 from chat_app.bridge.errors import BackendError
@@ -20,7 +22,7 @@ from chat_app.render.turns import Look
 from chat_app.runs.database import DatabaseError
 from chat_app.runs.disclosure import Disclosure
 from chat_app.runs.inspection import logged_events
-from chat_app.runs.player import NO_PAYLOAD, Player, Source
+from chat_app.runs.player import NO_PAYLOAD, Controls, Player
 from chat_app.runs.run_file import load_run
 from chat_app.runs.viewer import Viewer
 from chat_app.services import get_services
@@ -35,7 +37,16 @@ MAX_FILTER_CHARS = 200
 _players: dict[Viewer, Player] = {}
 
 
+class Place(msgspec.Struct):
+    """Where the reader is. The browser keeps it, since a new connection may begin with a new state."""
+
+    thread_id: str
+    run_id: str
+    controls: Controls
+
+
 class Inspector(rx.State):
+    place: str = rx.SessionStorage("", name="threadfold:inspector")
     phase: rx.Field[str] = rx.field("")  # closed when empty; else loading, ready or failed
     problem: rx.Field[str] = rx.field("")
     export_url: rx.Field[str] = rx.field("")
@@ -57,20 +68,7 @@ class Inspector(rx.State):
 
     @handler
     async def open(self, run_id: str) -> None:
-        viewer, backend = await viewer_of(self), await backend_of(self)
-        thread_id, settings, log = viewer.watch.thread_id, get_settings(), get_services().hub.log
-
-        async def more(after: int) -> Sequence[Event]:
-            return (await log.events(run_id, after))[0]
-
-        url = f"{settings.base_path}/runs/{quote(thread_id, safe='')}/{quote(run_id, safe='')}.jsonl"
-        urls = FileUrls(settings.base_path, thread_id)
-        async with _opened(self, urls, backend.http.redactor, viewer, export_url=url) as player:
-            try:
-                await _play(self, player, await logged_events(log, backend, thread_id, run_id), more)
-            except (BackendError, DatabaseError) as error:
-                await _show(self, player, phase="failed", problem=str(error))
-                await player.until_closed()
+        await _inspect(self, await viewer_of(self), run_id, Controls())
 
     @page_task
     async def show_file(self) -> None:
@@ -80,12 +78,15 @@ class Inspector(rx.State):
             cut_from = file.expected if len(file.events) < file.expected else 0
             redactor = Redactor(settings.redact)
             async with _opened(self, NoFiles(), redactor, None, file_name=path.name, cut_from=cut_from) as player:
-                await _play(self, player, file.events)
+                async for frame in player.frames(file.events):
+                    await _show(self, player, phase="ready", **frame)
 
     @handler
     async def close(self) -> None:
         if player := await player_of(self):
             await _close(self, player)
+        async with self:
+            self.place = ""
 
     @handler
     async def resend(self) -> None:
@@ -126,28 +127,63 @@ class Inspector(rx.State):
 
 
 @companion
-async def close_with_the_thread(_: rx.State, viewer: Viewer) -> None:
-    """A task that a click started would outlive the tab."""
+async def follow_the_thread(state: rx.State, viewer: Viewer) -> None:
+    """Goes on after a reconnection, and closes with the thread: a task that a click started would outlive the tab."""
     try:
+        async with state:
+            inspector = await state.get_state(Inspector)
+            place = _read_place(inspector.place)
+            if not place or place.thread_id != viewer.watch.thread_id:
+                place = None
+                assign(inspector, place="")
+        if place:
+            await _inspect(state, viewer, place.run_id, replace(place.controls, playing=False))
         await asyncio.Event().wait()
     finally:
         if player := _players.get(viewer):
             player.close()
 
 
+def _read_place(stored: str) -> Place | None:
+    try:
+        return msgspec.json.decode(stored.encode(), type=Place)
+    except msgspec.DecodeError:
+        return None
+
+
+async def _inspect(state: rx.State, viewer: Viewer, run_id: str, controls: Controls) -> None:
+    backend, thread_id = await backend_of(state), viewer.watch.thread_id
+    settings, log = get_settings(), get_services().hub.log
+
+    async def more(after: int) -> Sequence[Event]:
+        return (await log.events(run_id, after))[0]
+
+    url = f"{settings.base_path}/runs/{quote(thread_id, safe='')}/{quote(run_id, safe='')}.jsonl"
+    urls = FileUrls(settings.base_path, thread_id)
+    async with _opened(state, urls, backend.http.redactor, viewer, export_url=url) as player:
+        player.controls = controls
+        try:
+            async for frame in player.frames(await logged_events(log, backend, thread_id, run_id), more):
+                place = msgspec.json.encode(Place(thread_id, run_id, player.controls)).decode()
+                await _show(state, player, phase="ready", place=place, **frame)
+        except (BackendError, DatabaseError) as error:
+            await _show(state, player, phase="failed", problem=str(error))
+            await player.until_closed()
+
+
 @asynccontextmanager
 async def _opened(
-    inspector: Inspector, urls: FileUrls, redactor: Redactor, viewer: Viewer | None, **about: Any
+    state: rx.State, urls: FileUrls, redactor: Redactor, viewer: Viewer | None, **about: Any
 ) -> AsyncIterator[Player]:
-    details, user = get_settings().tool_details, await user_of(inspector)
+    details, user = get_settings().tool_details, await user_of(state)
     player = Player(Look(urls, details), Disclosure(redactor, details))
     try:
-        async with inspector:
-            playing = await inspector.get_state(Playing)
+        async with state:
+            playing = await state.get_state(Playing)
             if playing._player:
                 playing._player.close()
             playing._player, playing._user_id = player, user.id
-            assign(inspector, phase="loading", **about)
+            assign(await state.get_state(Inspector), phase="loading", **about)
             if viewer:
                 _players[viewer] = player
                 if viewer.closed:
@@ -156,29 +192,26 @@ async def _opened(
     finally:
         if viewer and _players.get(viewer) is player:
             del _players[viewer]
-        await _close(inspector, player)
+        await _close(state, player)
 
 
-async def _close(inspector: Inspector, player: Player) -> None:
+async def _close(state: rx.State, player: Player) -> None:
     player.close()
-    async with inspector:
-        playing = await inspector.get_state(Playing)
+    async with state:
+        playing, inspector = await state.get_state(Playing), await state.get_state(Inspector)
         if playing._player is player:
             # The tab's state outlives the tab, so it must not hold on to the run.
             playing._player = None
             if not inspector.file_name:
+                place = inspector.place
                 inspector.reset()
+                inspector.place = place
 
 
-async def _play(inspector: Inspector, player: Player, events: Sequence[Event], more: Source | None = None) -> None:
-    async for frame in player.frames(events, more):
-        await _show(inspector, player, phase="ready", **frame)
-
-
-async def _show(inspector: Inspector, player: Player, **values: Any) -> None:
-    async with inspector:
+async def _show(state: rx.State, player: Player, **values: Any) -> None:
+    async with state:
         if not player.closed:
-            assign(inspector, **values)
+            assign(await state.get_state(Inspector), **values)
 
 
 async def _set(inspector: Inspector, **controls: Any) -> None:

@@ -207,6 +207,7 @@ def test_follow_ups_are_queued_edited_held_after_stop_and_sent_unwatched(page, s
     button(page, "Edit queued message").first.click()
     editor = page.get_by_role("textbox", name="Queued message")
     editor.fill("Abandoned")
+    expect(page.locator(".queue").get_by_role("status")).to_contain_text("waits until you save or cancel")
     editor.press("Escape")
     button(page.locator(".queue li", has_text="Second"), "Edit queued message").click()
     expect(editor).to_have_value("Second")

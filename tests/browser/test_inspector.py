@@ -79,6 +79,35 @@ def test_a_run_is_scrubbed_stepped_played_and_exported_without_touching_the_thre
     expect(page.locator("main .step-details")).to_be_visible()
 
 
+def test_the_inspector_keeps_its_place_through_a_network_cut(page, server, gateway, start_relay):
+    relay = start_relay(server.port)
+    send(open_chat(page, relay.url), "Count")
+    run = gateway.next_run().echo()
+    run.say("One, two, three.", size=5)
+    run.finish()
+    expect(rows(page, "answer")).to_have_text("One, two, three.")
+    dialog = inspect(page)
+    dialog.get_by_label("Events", exact=True).check()
+    dialog.get_by_label("Filter events").fill("two, ")
+    expect(dialog.locator(".event-list code")).to_have_text(["MessageDelta", "MessageStored"])
+    dialog.locator(".event-list button").first.click()
+    expect(rows(dialog, "steps")).to_have_text("One, two,")
+
+    relay.drop()
+    run.thread.start_elsewhere("Back again").echo()
+    expect(rows(page.locator("main"), "user").last).to_have_text("Back again")
+    expect(dialog.locator(".event-list pre")).to_be_visible()
+    button(dialog, "Next event").click()
+    expect(rows(dialog, "steps")).to_have_text("One, two, three")
+    expect(dialog.get_by_label("Filter events")).to_have_value("two, ")
+    expect(dialog.locator(".event-list code")).to_have_count(2)
+
+    relay.go_offline()
+    button(dialog, "Close").click()
+    relay.go_online()
+    expect(page.locator(".inspector")).to_have_count(0)
+
+
 def test_the_replay_command_opens_a_cut_off_file_with_no_backend(page, start_threadfold, tmp_path):
     lines = EXPORTED.read_bytes().splitlines()
     expected = json.loads(lines[0])["events"]

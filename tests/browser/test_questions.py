@@ -119,9 +119,11 @@ def test_an_answer_whose_receipt_was_lost_is_a_success_when_it_is_sent_again(pag
     button(page, "Morning").click()
     gateway.next_run().answer("Booked")
     assert "choice" in stored(page)
+    page.evaluate("sessionStorage.removeItem('token')")  # a new state on the server, which holds no receipt
+    page.goto("about:blank")
     relay.drop()
     relay.go_online()
-    page.reload()
+    open_chat(page, relay.url, thread)
     wait_until(lambda: "choice" not in stored(page), "the receipt")
     expect(rows(page, "answer")).to_have_text("Booked")
     expect(page.get_by_role("alert")).to_have_count(0)
@@ -144,5 +146,7 @@ def test_a_written_answer_that_is_too_long_or_too_late_stays_on_its_card(page, n
     button(open_chat(new_page(), server.url, thread), "Evening").click()
     gateway.next_run().answer("Booked")
     relay.go_online()
-    expect(card.locator(".answer-refusal p")).to_have_text([re.compile("too late"), "At noon"])
+    expect(card.locator(".answer-refusal p")).to_have_text(
+        ["Your attempt in this tab", re.compile("too late"), "At noon"]
+    )
     assert len(thread.runs) == 2

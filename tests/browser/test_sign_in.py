@@ -92,6 +92,29 @@ def test_an_expired_login_returns_to_the_thread_with_the_draft_and_sends_nothing
     assert [run.text for run in thread.runs.values()] == [DRAFT]
 
 
+def test_edits_outlast_an_expired_login_which_asks_no_leave_site(team, page, tmp_path):
+    gateway, server = team
+    first, asked = gateway.add("first"), []
+    thread = gateway.thread_of(first, turns=1)
+    thread.state["artifacts"] = [Folder(gateway, tmp_path).put("a.txt", "one")]
+    enter(page, server, first, thread).on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    button(page, "Edit message").click()
+    page.get_by_label("Your message").fill("Question 2")
+    button(page, "Files").click()
+    button(page, "Edit the file").click()
+    page.get_by_role("textbox", name="The file's text").fill("two")
+    gateway.expire(first)
+    button(page, "Save").click()
+
+    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    sign_in(page, first)
+    expect(page.get_by_label("Your message")).to_have_value("Question 2")
+    expect(page.get_by_role("textbox", name="The file's text")).to_have_value("two")
+    button(page, "Save").click()
+    expect(page.get_by_text("No unsaved edits")).to_be_visible()
+    assert (asked, (tmp_path / "a.txt").read_text()) == ([], "two")
+
+
 def test_signing_out_ends_every_tab_and_page_and_leaves_no_draft_for_the_next_user(team, page, tmp_path):
     gateway, server = team
     first, second = gateway.add("first"), gateway.add("second")

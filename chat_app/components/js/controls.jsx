@@ -1,16 +1,16 @@
 import { Children, createContext, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
-import { newId } from "./drafts.js";
+import { formKey, keep, recall } from "./drafts.js";
+import { entriesOf, useKeptFields, useRequest } from "./fields.js";
 import { isPlainEnter } from "./keys.js";
 import { copyText } from "./markup.jsx";
 import { locale, t } from "./text.js";
-import { useEveryValue } from "./vars.js";
 
 const Opened = createContext(null);
+const NO_DRAFT = {};
 const EDGE_PX = 8;
 const COPIED_MS = 1500;
 const IN_VIEW_MS = 400;
-const REPLY_MS = 30_000;
 
 /** Not after a tap, which would bring up the on-screen keyboard unasked. */
 export function focusComposer(byKeyboard = false) {
@@ -27,17 +27,30 @@ function heirsOf(control) {
 /**
  * Shows its first child, and mounts one of the others while it is open. `names` names those others.
  * A click on a `data-opens="name"` element opens one, and an empty name closes it.
+ * The `kept` one is a draft called `draftName`: until it is closed, it comes back with what was typed whenever this does.
  */
-export function Opener({ names, className, children }) {
-  const [open, setOpen] = useState("");
+export function Opener({ names, kept, draftName, className, children }) {
+  const [open, show] = useState("");
+  const root = useRef(null);
   const origin = useRef(null);
   const [always, ...parts] = Children.toArray(children);
+  const draftKey = formKey("", draftName);
+  const isKept = () => Boolean(kept) && recall(draftKey, NO_DRAFT) !== NO_DRAFT;
+
+  function setOpen(name) {
+    if (kept && name === kept) keep(draftKey, recall(draftKey, {}));
+    else if (kept && open === kept) keep(draftKey, null);
+    show(name);
+  }
+
+  // The inspector draws the same rows.
+  useLayoutEffect(() => void (isKept() && !root.current.closest(".replay") && show(kept)), []);
   useEffect(() => {
     if (!open) return void origin.current?.focus({ preventScroll: true });
     // The control that opened it may be gone by then, with the thing that it changed.
-    const heirs = heirsOf(origin.current);
+    const heirs = heirsOf(root.current);
     const pass = () => (heirs.length ? heirs.find((each) => each.isConnected)?.focus() : focusComposer());
-    return () => setTimeout(() => document.activeElement === document.body && pass());
+    return () => setTimeout(() => document.activeElement === document.body && !isKept() && pass());
   }, [open]);
 
   function onClick({ target }) {
@@ -55,8 +68,8 @@ export function Opener({ names, className, children }) {
   }
 
   return (
-    <div className={className} data-open={open || undefined} onClick={onClick} onKeyDown={onKeyDown}>
-      <Opened value={{ close: () => setOpen(""), origin }}>
+    <div ref={root} className={className} data-open={open || undefined} onClick={onClick} onKeyDown={onKeyDown}>
+      <Opened value={{ close: () => setOpen(""), origin, draftKey: open === kept && draftKey }}>
         {always}
         {parts[names.indexOf(open)]}
       </Opened>
@@ -106,73 +119,47 @@ export function Popup({ label, menu, className, children }) {
   );
 }
 
-// Rows that scroll far out of view are unmounted, and what was typed in them has to outlast that.
-const typed = new Map();
-
 /**
- * A form in an Opener. It closes once the server has accepted it (see state/replies.py).
- * It sends the text of its first field and the values of the named fields that were changed, unless nothing was.
+ * A form in an Opener. It closes once the server has accepted it. It sends its field called `text`, which starts as
+ * `initial`, and the values of the other fields that were changed, unless nothing was.
  */
-export function AskForm({ initial, draftKey, replies, silence, onAsk, className, children }) {
-  const { close } = useContext(Opened);
+export function AskForm({ initial, replies, silence, onAsk, className, children }) {
+  const { close, origin, draftKey } = useContext(Opened);
   const form = useRef(null);
-  const changed = useRef({});
-  const [ticket, setTicket] = useState("");
-  const [error, setError] = useState("");
-  const field = () => form.current.querySelector("input, textarea");
-  const fail = (message) => (setTicket(""), setError(message));
-  const finish = () => (typed.delete(draftKey), close());
+  const untouched = useRef({});
+  const { ask, waits, error, clearError } = useRequest(replies, silence);
+  const field = () => form.current.elements.text;
 
   useLayoutEffect(() => {
     if (!field()) return;
-    field().value = typed.get(draftKey) ?? initial;
-    field().focus();
+    field().value = initial;
+    untouched.current = entriesOf(form.current);
+    if (origin.current) field().focus(); // but not when it comes back by itself
   }, []);
-  useEffect(() => {
-    const timer = ticket && setTimeout(() => fail(silence), REPLY_MS);
-    return () => clearTimeout(timer);
-  }, [ticket]);
-  // A form that is sent from a row replaces that row, and with it the control that would get the focus back.
-  const sentFromRow = useRef(false);
-  sentFromRow.current = Boolean(ticket && form.current.closest("[data-row]"));
-  useEffect(() => () => void (sentFromRow.current && setTimeout(focusComposer)), []);
-  useEveryValue(replies, (reply) => {
-    if (ticket && reply.ticket === ticket) reply.error ? fail(reply.error) : finish();
-  });
+  const keepFields = useKeptFields(form, draftKey);
 
-  function onSubmit(event) {
+  async function onSubmit(event) {
     event.preventDefault();
-    const text = field()?.value.trimEnd() ?? "";
-    if (ticket) return;
-    if (field() && text === initial.trimEnd() && !Object.keys(changed.current).length) return finish();
-    const next = newId();
-    setTicket(next);
-    setError("");
-    onAsk(next, text, { ...changed.current });
-  }
-
-  function onInput({ target }) {
-    if (target !== field()) changed.current[target.name] = target.value;
-    else if (draftKey) typed.set(draftKey, target.value);
+    if (waits) return;
+    const { text: [typed] = [""], ...others } = entriesOf(form.current);
+    const text = typed.trimEnd();
+    const changed = Object.entries(others).filter(([name, [value]]) => value !== untouched.current[name][0]);
+    if (field() && text === initial.trimEnd() && !changed.length) return close();
+    const isInRow = form.current.closest("[data-row]");
+    if (!(await ask((ticket) => onAsk(ticket, text, Object.fromEntries(changed.map(([name, [value]]) => [name, value])))))) return;
+    close();
+    // A form that is sent from a row replaces that row, and with it the control that would get the focus back.
+    if (isInRow) setTimeout(focusComposer);
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape") typed.delete(draftKey);
     if (event.target !== field() || !isPlainEnter(event)) return;
     event.preventDefault();
     form.current.requestSubmit();
   }
 
   return (
-    <form
-      ref={form}
-      className={className}
-      aria-busy={Boolean(ticket)}
-      onSubmit={onSubmit}
-      onKeyDown={onKeyDown}
-      onInput={onInput}
-      onClick={({ target }) => target.closest("[data-opens]") && typed.delete(draftKey)}
-    >
+    <form ref={form} className={className} aria-busy={waits} onInput={() => (keepFields(), clearError())} {...{ onSubmit, onKeyDown }}>
       {children}
       {error && <p role="alert">{t(error)}</p>}
     </form>

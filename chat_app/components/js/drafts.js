@@ -1,5 +1,6 @@
 // Everything that the user has typed or chosen and not yet handed over. It belongs to the tab, and outlasts a reload.
 
+import { useSyncExternalStore } from "react";
 import "./owner.js"; // runs first, so that no draft of the last user is ever read
 
 const memory = new Map();
@@ -45,6 +46,9 @@ export function threadFor(thread) {
 /** For the entries of a form (fields.js). */
 export const formKey = (thread, name) => `threadfold:form:${thread}:${name}`;
 
+/** For a file's unsaved edits: `{text, sha256}`, with the hash of the version that was edited. */
+export const editsKey = (file) => `threadfold:draft:file:${file}`;
+
 // Uploads and receipts change all this outside React. Typing draws nothing, and does not call it.
 const changes = new EventTarget();
 export const redraw = () => changes.dispatchEvent(new Event("change"));
@@ -53,3 +57,6 @@ export function onChange(listener) {
   changes.addEventListener("change", listener);
   return () => changes.removeEventListener("change", listener);
 }
+
+/** Draws the component again when what `read` finds here has changed. */
+export const useDraft = (read) => useSyncExternalStore(onChange, read, read);

@@ -1,9 +1,14 @@
 import { useEffect, useRef, useState } from "react";
+import { editsKey, keep, recall, redraw } from "./drafts.js";
+import { useKeptCaret } from "./fields.js";
+import { isLeaving } from "./owner.js";
 import { t } from "./text.js";
 
-// Unsaved edits by address: { text, base }, where `base` is the { text, sha256 } that was edited.
-const unsaved = new Map();
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+// Edits outlast a reload, but not closing the tab, and the browser does not tell the two apart.
+const opened = new Set();
+addEventListener("beforeunload", (event) => {
+  if (!isLeaving && [...opened].some((key) => "text" in recall(key, {}))) event.preventDefault();
+});
 
 async function request(source, options, words) {
   const response = await fetch(source, options).catch(() => Promise.reject(new Error(words.offline)));
@@ -12,48 +17,53 @@ async function request(source, options, words) {
 }
 
 /** Edits the text at `source`, which is read again whenever `version` changes. `locked` says why it cannot be saved. */
-export default function Editor({ source, version, locked, words, onSaved, onDone }) {
+export default function Editor({ file, source, version, locked, words, onSaved, onDone }) {
+  const root = useRef(null);
   const field = useRef(null);
+  const key = editsKey(file);
   const [latest, setLatest] = useState(null);
-  const [base, setBase] = useState(unsaved.get(source)?.base);
-  const [dirty, setDirty] = useState(unsaved.has(source));
+  const [base, setBase] = useState(recall(key, {}).sha256); // of the version that has unsaved edits
+  const [initial] = useState(recall(key, {}).text);
   const [saving, setSaving] = useState(false);
   const [error, setError] = useState("");
-  const conflict = dirty && latest && latest.sha256 !== base.sha256;
+  const dirty = Boolean(base);
+  const conflict = dirty && latest && latest.sha256 !== base;
+  useKeptCaret(root, key);
 
-  function note(edited) {
-    const text = field.current.value;
-    if (text === edited.text) unsaved.delete(source);
-    else unsaved.set(source, { text, base: edited });
-    setBase(edited);
-    setDirty(unsaved.has(source));
+  /** `text` is an edit of the version with that hash, and none if it equals the `stored` file. */
+  function note(text, sha256, stored) {
+    const isEdit = text !== stored?.text;
+    keep(key, isEdit ? { text, sha256 } : null);
+    setBase(isEdit ? sha256 : undefined);
   }
 
   async function load() {
-    const file = await request(source, {}, words);
+    const stored = await request(source, {}, words);
     if (!field.current) return;
-    setLatest(file);
-    if (unsaved.has(source)) return;
-    if (field.current.value !== file.text) {
-      field.current.value = file.text;
-      field.current.setSelectionRange(0, 0);
-    }
-    note(file);
+    setLatest(stored);
+    const edits = recall(key, {});
+    if ("text" in edits) return note(edits.text, edits.sha256, stored);
+    if (field.current.value === stored.text) return;
+    field.current.value = stored.text;
+    field.current.setSelectionRange(0, 0);
   }
 
   useEffect(() => void load().catch((failure) => setError(failure.message)), [version]);
-  useEffect(() => field.current.focus(), []);
+  useEffect(() => {
+    opened.add(key);
+    if (!document.activeElement.matches("textarea, input")) field.current.focus();
+  }, []);
 
   async function save() {
     const text = field.current.value;
-    const body = JSON.stringify({ text, sha256: (conflict ? latest : base).sha256 });
+    const body = JSON.stringify({ text, sha256: conflict ? latest.sha256 : base });
     setSaving(true);
     setError("");
     try {
       const saved = { text, ...(await request(source, { method: "PUT", body }, words)) };
-      unsaved.delete(source);
       setLatest(saved);
-      if (field.current) note(saved);
+      note(field.current?.value ?? recall(key, {}).text ?? text, saved.sha256, saved);
+      redraw();
       onSaved();
     } catch (failure) {
       if (failure.status === 412) await load().catch(() => setError(failure.message));
@@ -64,8 +74,13 @@ export default function Editor({ source, version, locked, words, onSaved, onDone
 
   function discard() {
     if (dirty && !confirm(words.confirmDiscard)) return;
-    unsaved.delete(source);
+    keep(key, null);
     onDone();
+  }
+
+  function onInput() {
+    note(field.current.value, base ?? latest.sha256, latest);
+    setError("");
   }
 
   const canSave = dirty && !saving && !locked;
@@ -77,19 +92,20 @@ export default function Editor({ source, version, locked, words, onSaved, onDone
 
   const problem = t(error) || (conflict && words.conflict);
   return (
-    <div className="editor">
+    <div ref={root} className="editor">
       <textarea
         ref={field}
-        defaultValue={unsaved.get(source)?.text}
-        readOnly={!base}
+        name="text"
+        defaultValue={initial}
+        readOnly={!dirty && !latest}
         spellCheck={false}
         aria-label={words.field}
-        onInput={() => note(base)}
+        onInput={onInput}
         onKeyDown={onKeyDown}
       />
       <footer>
         <p role="status" className={problem ? "problem" : undefined}>
-          {problem || locked || (dirty ? words.unsaved : base && words.saved)}
+          {problem || locked || (dirty ? words.unsaved : latest && words.saved)}
         </p>
         <button className="button" onClick={discard}>
           {dirty ? words.discard : words.done}

@@ -1,5 +1,10 @@
-import { useLayoutEffect, useRef } from "react";
-import { keep, recall } from "./drafts.js";
+// What our forms share. Their fields are uncontrolled, so that no keystroke waits for the server.
+
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { keep, newId, recall } from "./drafts.js";
+import { useAwaitedValue } from "./vars.js";
+
+const REPLY_MS = 30_000;
 
 const isTickable = ({ type }) => type === "checkbox" || type === "radio";
 const fieldsOf = (form) => [...form.querySelectorAll(":is(input, textarea, select)[name]")];
@@ -13,28 +18,33 @@ export function entriesOf(form, isMeant = () => true) {
   return entries;
 }
 
-// Where the user was typing when a form was unmounted. A reconnection takes every row away for a moment.
-let interrupted = null;
-
-/** Keeps the uncontrolled fields of `form` as a draft, and fills them in again when the form is next mounted. */
-export function useKeptFields(key) {
-  const form = useRef(null);
-
+/** Keeps the fields of `form` as a draft, when told to, and fills them in again when it is next mounted. */
+export function useKeptFields(form, key) {
   useLayoutEffect(() => {
-    const entries = recall(key, {});
-    const fields = fieldsOf(form.current);
-    for (const field of fields) {
+    const entries = key ? recall(key, {}) : {};
+    for (const field of fieldsOf(form.current)) {
       const values = entries[field.name];
       if (!Array.isArray(values)) continue;
       if (isTickable(field)) field.checked = values.includes(field.value);
       else field.value = values[0];
     }
-    if (interrupted?.key === key && document.activeElement === document.body) {
+  }, [key]);
+  useKeptCaret(form, key);
+  return () => key && keep(key, entriesOf(form.current));
+}
+
+let interrupted = null;
+
+/** A reconnection takes rows and panes away for a moment. Whoever was typing in `form` then goes on where they were. */
+export function useKeptCaret(form, key) {
+  useLayoutEffect(() => {
+    const fields = fieldsOf(form.current);
+    if (key && interrupted?.key === key && document.activeElement === document.body) {
       const { index, start, end } = interrupted;
-      // The list shows a row only once it has measured it.
-      requestAnimationFrame(() => fields[index]?.focus({ preventScroll: true }));
-      if (start !== null) fields[index]?.setSelectionRange(start, end);
       interrupted = null;
+      if (start !== null) fields[index]?.setSelectionRange(start, end);
+      // A list shows a row only once it has measured it, and until then the row takes no focus.
+      requestAnimationFrame(() => setTimeout(() => fields[index]?.focus()));
     }
     return () => {
       const field = document.activeElement;
@@ -42,6 +52,27 @@ export function useKeptFields(key) {
       if (index >= 0) interrupted = { key, index, start: field.selectionStart ?? null, end: field.selectionEnd };
     };
   }, [key]);
+}
 
-  return { form, keepFields: () => key && keep(key, entriesOf(form.current)), forgetFields: () => key && keep(key, null) };
+/** A request whose reply the form waits for (state/replies.py). `ask` gives `send` a ticket, and tells whether it worked. */
+export function useRequest(replies, silence) {
+  const awaitReply = useAwaitedValue(replies);
+  const [waits, setWaits] = useState(false);
+  const [error, setError] = useState("");
+  const settle = (error) => (setWaits(false), setError(error));
+  useEffect(() => {
+    const timer = waits && setTimeout(() => settle(silence), REPLY_MS);
+    return () => clearTimeout(timer);
+  }, [waits]);
+
+  async function ask(send) {
+    const ticket = newId();
+    setWaits(true);
+    setError("");
+    send(ticket);
+    const { error } = await awaitReply((reply) => reply.ticket === ticket);
+    settle(error);
+    return !error;
+  }
+  return { ask, waits, error, clearError: () => setError("") };
 }

@@ -1,12 +1,10 @@
-import { useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react";
+import { useEffect, useLayoutEffect, useRef } from "react";
 import { focusComposer } from "./controls.jsx";
-import { formKey, newId, onChange } from "./drafts.js";
-import { entriesOf, useKeptFields } from "./fields.js";
+import { formKey, keep, newId, useDraft } from "./drafts.js";
+import { entriesOf, useKeptFields, useRequest } from "./fields.js";
 import { isPlainEnter } from "./keys.js";
 import { answerOnItsWay, isTooLong, post, refusalOf, setRefusal } from "./outbox.js";
 import { t } from "./text.js";
-
-const useStored = (read) => useSyncExternalStore(onChange, read, read);
 
 function sendOnEnter(event) {
   if (!event.target.matches("[data-enter-sends]") || !isPlainEnter(event)) return;
@@ -23,8 +21,9 @@ function requireGroups(form) {
 
 /** The form on a card that waits for the user. It posts its visible fields, and the button that was pressed, to the outbox. */
 export function AnswerForm({ thread, question, limit, words, children }) {
-  const { form, keepFields } = useKeptFields(formKey(thread, question));
-  const sending = useStored(() => answerOnItsWay(thread, question));
+  const form = useRef(null);
+  const keepFields = useKeptFields(form, formKey(thread, question));
+  const sending = useDraft(() => answerOnItsWay(thread, question));
   useLayoutEffect(() => requireGroups(form.current), []);
   useEffect(() => {
     for (const choice of form.current.querySelectorAll("button[name]")) {
@@ -67,32 +66,42 @@ export function AnswerForm({ thread, question, limit, words, children }) {
 }
 
 /** Why a card's answer came back. Once the card has lost its form, also what was typed in it. */
-export function Refusal({ thread, question, open }) {
-  const refusal = useStored(() => refusalOf(thread, question));
+export function Refusal({ thread, question, open, caption }) {
+  const refusal = useDraft(() => refusalOf(thread, question));
   if (!refusal) return null;
   return (
     <div className="answer-refusal">
+      {!open && <p className="caption">{caption}</p>}
       <p role="alert">{t(refusal.error)}</p>
       {!open && refusal.typed && <p dir="auto">{refusal.typed}</p>}
     </div>
   );
 }
 
-/** A form that keeps what is typed into it until it is reset. Esc presses its reset button. */
-export function KeptForm({ thread, name, onSend, children }) {
-  const { form, keepFields, forgetFields } = useKeptFields(formKey(thread, name));
+/** A form that the server has opened. It keeps what is typed until that is saved or reset. Esc presses its reset button. */
+export function KeptForm({ thread, name, replies, silence, onSend, children }) {
+  const form = useRef(null);
+  const key = formKey(thread, name);
+  const keepFields = useKeptFields(form, key);
+  const { ask, error, clearError } = useRequest(replies, silence);
+  const finish = () => (keep(key, null), focusComposer());
 
-  function onSubmit(event) {
+  useLayoutEffect(() => void (document.activeElement === document.body && form.current.querySelector("textarea").focus()), []);
+
+  async function onSubmit(event) {
     event.preventDefault();
-    focusComposer();
-    onSend(entriesOf(form.current));
+    if (await ask((ticket) => onSend(ticket, entriesOf(form.current)))) finish();
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape") form.current.querySelector("[type=reset]").click();
+    if (event.key === "Escape") (event.preventDefault(), form.current.querySelector("[type=reset]").click());
     else sendOnEnter(event);
   }
 
-  const onReset = () => (forgetFields(), focusComposer());
-  return <form ref={form} onInput={keepFields} {...{ onSubmit, onKeyDown, onReset }}>{children}</form>;
+  return (
+    <form ref={form} onInput={() => (keepFields(), clearError())} onReset={finish} {...{ onSubmit, onKeyDown }}>
+      {children}
+      {error && <small role="alert">{t(error)}</small>}
+    </form>
+  );
 }

@@ -9,6 +9,7 @@ const command = (name) => [...document.querySelectorAll(`[data-command=${name}]`
 
 if (globalThis.document) {
   sessionStorage.setItem("threadfold:utc-offset", -new Date().getTimezoneOffset());
+  sessionStorage.removeItem("threadfold:inspector"); // it outlasts a reconnection, but not a reload
   document.documentElement.toggleAttribute("data-collapsed", localStorage.getItem(COLLAPSED) === "true");
 }
 

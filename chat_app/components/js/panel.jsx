@@ -1,4 +1,5 @@
 import { lazy, Suspense, useEffect, useRef, useState } from "react";
+import { editsKey, recall, useDraft } from "./drafts.js";
 
 const DRAWER = "(max-width: 62rem)"; // as in panel.css
 const WIDTH_KEY = "threadfold:panel-width";
@@ -100,4 +101,9 @@ export function FileEditor(props) {
       <Editor key={props.source} {...props} />
     </Suspense>
   );
+}
+
+/** Shows its children while the file has unsaved edits. */
+export function WhileEdited({ file, children }) {
+  return useDraft(() => "text" in recall(editsKey(file), {})) ? children : null;
 }

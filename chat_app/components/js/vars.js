@@ -19,3 +19,17 @@ export function useEveryValue([state, field], onValue) {
     return store.subscribe(state, deliver);
   }, [store, state, field]);
 }
+
+/** Returns a function that waits for a value of the state var that passes its test, even if the component is gone by then. */
+export function useAwaitedValue([state, field]) {
+  const store = useContext(StateStoreContext);
+  return (isAwaited) =>
+    new Promise((resolve) => {
+      const stop = store.subscribe(state, () => {
+        const value = store.getSnapshot(state)[field];
+        if (!isAwaited(value)) return;
+        stop();
+        resolve(value);
+      });
+    });
+}
