@@ -56,7 +56,9 @@ class LiveRun:
             self.run.status = "interrupted"
         elif error := work.exception():
             self.run.status, self.run.error = "error", describe(error)
-            log.warning("Run %s failed: %s", self.run.run_id, self.run.error)
+            # Not its text, in which a provider may quote the key or the prompt.
+            status = f" (HTTP {code})" if isinstance(code := getattr(error, "status_code", None), int) else ""
+            log.warning("Run %s failed: %s%s", self.run.run_id, type(error).__name__, status)
             self.frames.publish("error", {"message": self.run.error, "name": type(error).__name__})
         else:
             self.run.status = "success"

@@ -12,6 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from ..folder import OUTPUTS, UPLOADS, WORKSPACE
 from .context import RunContext
+from .cut_off_calls import CutOffCalls
 from .file_tools import FILE_TOOLS, present_files
 from .middleware import ModelView, ToolResults, answer_malformed_calls
 from .questions import ask_clarification, wait_for_answer
@@ -56,7 +57,8 @@ class Agent:
         summaries = SummarizationMiddleware(
             self.model, trigger=("tokens", budget * 3 // 4), keep=("tokens", budget // 4), trim_tokens_to_summarize=None
         )
-        middleware: list[Any] = [wait_for_answer, summaries, ModelView(), answer_malformed_calls, ToolResults()]
+        middleware: list[Any] = [wait_for_answer, summaries, ModelView(), answer_malformed_calls]
+        middleware += [ToolResults(), CutOffCalls()]
         if plan:
             middleware.append(TodoListMiddleware())
         return create_agent(

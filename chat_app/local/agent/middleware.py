@@ -19,6 +19,7 @@ from langgraph.types import Command
 from ..folder import UPLOADS
 from ..wire import Json, Refusal
 from .context import RunContext
+from .cut_off_calls import CUT_OFF, was_cut_off
 from .file_tools import FILE_TOOLS, present_files
 
 QUEUED_TOOLS = {tool.name for tool in (*FILE_TOOLS, present_files)}
@@ -72,7 +73,7 @@ async def answer_malformed_calls(state: AgentState, _runtime: Any) -> Json | Non
     *earlier, reply = (message for message in state["messages"] if isinstance(message, AIMessage))
     if not reply.invalid_tool_calls:
         return None
-    text = "Error: The arguments were not valid JSON"
+    text = f"Error: {CUT_OFF}" if was_cut_off(reply) else "Error: The arguments were not valid JSON"
     results = [
         _labelled(ToolMessage(text, tool_call_id=call["id"] or "", status="error"), call["name"])
         for call in reply.invalid_tool_calls

@@ -11,6 +11,7 @@ from langchain_core.messages import ToolMessage
 from ..folder import WORKSPACE
 from ..wire import describe
 from .context import RunContext
+from .cut_off_calls import CutOffCalls
 from .file_tools import FILE_TOOLS
 from .middleware import ToolResults
 
@@ -23,7 +24,7 @@ def task_tool(model: BaseChatModel, model_name: str) -> BaseTool:
         model,
         FILE_TOOLS,
         system_prompt=PROMPT,
-        middleware=[ToolResults()],
+        middleware=[ToolResults(), CutOffCalls()],
         context_schema=RunContext,
         checkpointer=False,
     )
