@@ -31,6 +31,7 @@ EDITOR_WORDS = {
     "conflict": "This file has changed since you began to edit it. Overwrite it with your text, or discard your edits.",
     "offline": "Threadfold cannot be reached. Your edits are kept.",
 }
+PAGE_WORDS = {"error": "This page has an error: {cause}", "missing": "This page could not load a script: {cause}"}
 
 
 def artifact_panel() -> rx.Component:
@@ -153,6 +154,14 @@ def _body() -> Any:
         on_saved=Panel.reload,
         on_done=Panel.set_mode("preview"),
     )
+    page = PageFrame.create(
+        source=shown.source,
+        file=Panel.file.url,
+        label=name,
+        growing=shown.growing,
+        words={key: t(words) for key, words in PAGE_WORDS.items()},
+        key=shown.scope,
+    )
     nothing = rx.el.div(
         icon("file"),
         rx.el.p(t(shown.note), role="status"),
@@ -162,7 +171,7 @@ def _body() -> Any:
     return rx.match(
         shown.body,
         ("rows", rows),
-        ("page", PageFrame.create(source=shown.source, label=name, key=shown.scope)),
+        ("page", page),
         ("image", rx.el.img(src=shown.source, alt=name)),
         ("pdf", rx.el.iframe(src=f"{shown.source}#navpanes=0", title=name, key=shown.source)),
         ("audio", rx.el.audio(src=shown.source, controls=True, aria_label=name)),

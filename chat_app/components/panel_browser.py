@@ -24,9 +24,12 @@ class Pane(rx.Component):
 
 
 class PageFrame(rx.Component):
-    library, tag = module("panel.jsx"), "PageFrame"
+    library, tag = module("page.jsx"), "PageFrame"
     source: rx.Var[str]
+    file: rx.Var[str]
     label: rx.Var[str]
+    growing: rx.Var[bool]
+    words: rx.Var[Any]
 
 
 class FileEditor(rx.Component):

@@ -8,7 +8,7 @@ from typing import Any
 import reflex as rx
 
 from chat_app.bridge.errors import NotFound
-from chat_app.render.files import FileUrls, absolute
+from chat_app.render.files import USER_DATA, FileUrls, absolute
 from chat_app.render.rows import FileLink
 from chat_app.render.turns import Look
 from chat_app.runs.panel.choice import Choice, Mode, recalled, remembering
@@ -153,7 +153,8 @@ async def _keep_current(state: rx.State, viewer: Viewer) -> None:
 def _describe(choice: Choice, urls: FileUrls) -> dict[str, Any]:
     paths = dict.fromkeys(absolute(path) for path in (*choice.files, choice.path) if path)
     names = Counter(map(posixpath.basename, paths))
-    links = {path: urls.link(path, path if names[posixpath.basename(path)] > 1 else "") for path in paths}
+    alike = {path: path.removeprefix(f"{USER_DATA}/") for path in paths if names[posixpath.basename(path)] > 1}
+    links = {path: urls.link(path, alike.get(path, "")) for path in paths}
     return {
         "open": choice.open,
         "asked": not choice.follows,

@@ -1,11 +1,13 @@
 """Generated pages. Each runs in a sandbox with no origin, and can load only the files beside it."""
 
+import asyncio
 import mimetypes
 import posixpath
 import re
 import time
 from functools import partial
 from html import escape
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
@@ -15,20 +17,21 @@ from chat_app.bridge.errors import BackendError
 from chat_app.bridge.files import Files
 from chat_app.fold.text import whole
 from chat_app.render.files import FileUrls, absolute
+from chat_app.render.text_files import decoded
 from chat_app.runs.database import DatabaseError
 from chat_app.runs.panel import grants
+from chat_app.runs.panel.content import WHOLE_BYTES
 from chat_app.settings import get_settings
 from chat_app.web.access import refusal
 from chat_app.web.callers import login_of
 from chat_app.web.downloads import download
 
 OWN_TAB_SECONDS = 900
-_DOCTYPE = re.compile(r"\A\ufeff?\s*(<!doctype[^>]{0,200}>)?", re.IGNORECASE)
-# A draft is loaded again as it grows. It reports where it is scrolled to, and the panel tells the next one.
-_KEEP_SCROLL = (
-    "<script>addEventListener('scroll',()=>parent.postMessage({scrolledTo:scrollY},'*'));"
-    "addEventListener('message',e=>e.data?.scrollTo&&scrollTo({top:e.data.scrollTo,behavior:'instant'}))</script>"
-)
+# A script before the doctype would put the page in quirks mode.
+_DOCTYPE = re.compile(r"\A\ufeff?(?:(?:\s|<!--.*?-->|<\?xml[^>]*>)*+<!doctype[^>]{0,200}>)?", re.IGNORECASE | re.DOTALL)
+# To a page with no origin, the scripts beside it are foreign, and their errors have no words unless they ask for CORS.
+_SCRIPT_BESIDE = re.compile(r"""<script(?=[^<>]{0,200}\ssrc=["']?+(?!\w+:|//))""", re.IGNORECASE)
+_PRELUDE = Path(__file__).with_name("page_prelude.js").read_text(encoding="utf-8")
 
 
 def framed(request: Request, files: Files, urls: FileUrls, path: str) -> Response:
@@ -61,16 +64,30 @@ async def page_file(request: Request) -> Response:
             "x-dns-prefetch-control": "off",
             "cache-control": "no-store",
         }
-        if path != grant.path or grant.draft is None:
+        is_page = media_type == "text/html"
+        text = whole(grant.draft) if path == grant.path and grant.draft is not None else None
+        if text is None and is_page:
+            text = await _stored_text(grant.files, path)
+        if text is None:
             return await download(request, grant.files, path, headers)
-        text = whole(grant.draft)
-        if media_type == "text/html":
-            text = _DOCTYPE.sub(lambda start: start[0] + _KEEP_SCROLL, text, count=1)
+        if is_page:
+            text = await asyncio.to_thread(_with_prelude, text)
         return Response(text.encode(errors="replace"), headers=headers)
     except (BackendError, DatabaseError) as error:
         response = refusal(request, error)
         response.headers["content-security-policy"] = "sandbox; default-src 'none'"
         return response
+
+
+async def _stored_text(files: Files, path: str) -> str | None:
+    head = await files.head(path, WHOLE_BYTES)
+    read = await asyncio.to_thread(decoded, head.data) if head.is_whole else None
+    return read.text if read else None
+
+
+def _with_prelude(page: str) -> str:
+    page = _SCRIPT_BESIDE.sub("<script crossorigin", page)
+    return _DOCTYPE.sub(lambda start: f"{start[0]}<script>{_PRELUDE}</script>", page, count=1)
 
 
 def _policy(request: Request, token: str, allows_remote: bool) -> str:

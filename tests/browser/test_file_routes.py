@@ -23,14 +23,15 @@ attempt("script", () => beside);
 attempt("data", async () => (await fetch("data.json")).text());
 attempt("parent", () => parent.document.title);
 attempt("cookie", () => document.cookie);
+attempt("storage", () => localStorage.length + sessionStorage.length);
 attempt("route", () => fetch("/healthz", { mode: "no-cors" }));
 attempt("socket", () => new Promise((onopen, onerror) =>
   Object.assign(new WebSocket(`ws://${location.host}/_event/?EIO=4&transport=websocket`), { onopen, onerror })));
 attempt("remote", () => load("REMOTE/canary.png"));
 </script>
 """
-OUTCOMES = {"script": "here", "data": "[1]"} | dict.fromkeys(
-    ("parent", "cookie", "route", "socket", "remote"), "blocked"
+OUTCOMES = {"script": "here", "data": "[1]", "cookie": "", "storage": "0"} | dict.fromkeys(
+    ("parent", "route", "socket", "remote"), "blocked"
 )
 
 
@@ -51,6 +52,7 @@ def test_a_page_runs_in_a_sandbox_in_the_panel_and_in_its_own_tab(page, server, 
         {"beside.js": "var beside = 'here'", "data.json": "[1]", "sub/next.html": "Second page"}
     )
     open_chat(page, server.url, thread)
+    page.evaluate("localStorage.ours = sessionStorage.ours = document.cookie = 'ours=1'")
     send(page, "Build it")
     run = gateway.next_run().echo()
     writing = Writing(run, "a page.html").add("<!doctype html><p style='height: 3000px'>Begun</p>\n")

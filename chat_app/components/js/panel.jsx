@@ -68,31 +68,6 @@ export function Pane({ label, resizeLabel, asked, onClose, onReturn, children })
   );
 }
 
-/** A generated page. Its next version loads out of sight and then takes over, so that nothing flickers. */
-export function PageFrame({ source, label }) {
-  const [loaded, setLoaded] = useState(source);
-  const scrolledTo = useRef(0);
-  useEffect(() => {
-    const listener = ({ data }) => (scrolledTo.current = Number(data?.scrolledTo) || 0);
-    addEventListener("message", listener);
-    return () => removeEventListener("message", listener);
-  }, []);
-  function takeOver(frame) {
-    frame.contentWindow.postMessage({ scrollTo: scrolledTo.current }, "*");
-    setLoaded(source);
-  }
-  return [...new Set([loaded, source])].map((each) => (
-    <iframe
-      key={each}
-      src={each}
-      title={label}
-      className={each === loaded ? "page" : "page next"}
-      sandbox="allow-scripts allow-forms allow-popups"
-      onLoad={({ target }) => each !== loaded && takeOver(target)}
-    />
-  ));
-}
-
 const Editor = lazy(() => import("./editor.jsx"));
 
 export function FileEditor(props) {
