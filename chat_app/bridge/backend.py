@@ -2,25 +2,30 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import quote
 
 from chat_app.bridge.errors import Conflict, NotFound
 from chat_app.bridge.frames import Frame
+from chat_app.bridge.graph_messages import long_form
 from chat_app.bridge.http import Http
-from chat_app.bridge.wire import Json, Reader, read_time, read_title
-from chat_app.fold.messages import Prompt, SubtaskStep, Usage
+from chat_app.bridge.wire import Json, Reader, as_list, read_time, read_title
+from chat_app.fold.messages import Failure, Prompt, SubtaskStep, Usage
 from chat_app.fold.outcome import RecordStatus, RunRecord
+from chat_app.fold.text import Text
 from chat_app.fold.thread import Checkpoint, Page
 from chat_app.fold.turn import Turn
+
+T = TypeVar("T")
 
 # Snapshots repeat the whole state at every step. `updates` carries the same news, and state is read when it matters.
 STREAM_MODES = ["messages-tuple", "updates", "custom"]
 TITLE_KEY, OWNER_KEY, PIN_KEY = "threadfold_title", "threadfold_owner", "deerflow_pinned"
 MESSAGE_KEY, ANSWERS_KEY, REPLACES_KEY = "threadfold_message_id", "threadfold_answers", "regenerate_from_run_id"
+SIDECAR_KEY = "deerflow_sidecar"  # marks a side conversation about part of another thread
 ID_PATTERN = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 _STATUS: dict[str, RecordStatus] = {
@@ -65,6 +70,7 @@ class ThreadSummary:
     updated_at: float
     pinned: bool
     running: bool
+    hidden: bool = False  # it counts in the backend's pages, but is no chat of its own
 
 
 @dataclass(frozen=True)
@@ -90,17 +96,19 @@ class RunRequest:
     choices: Choices = Choices()
     body: Json = field(default_factory=dict)
     replaces: tuple[str, ...] = ()
+    earlier_answer: Text = ()
 
 
 class Backend(ABC):
     prefix: ClassVar[str]
     # Whether a stream that closes without an `end` frame was broken.
     sends_end: ClassVar[bool]
+    reader_type: ClassVar[type[Reader]] = Reader
 
     def __init__(self, http: Http) -> None:
         self.http = http
         self.user = http.user
-        self.reader = Reader(http.redactor)
+        self.reader = self.reader_type(http.redactor)
 
     @abstractmethod
     async def profile(self) -> Profile: ...
@@ -114,6 +122,14 @@ class Backend(ABC):
 
     @abstractmethod
     async def _run_body(self, thread_id: str, request: RunRequest) -> Json: ...
+
+    @abstractmethod
+    async def explain(self, thread_id: str, record: RunRecord, turn: Turn) -> Failure | None:
+        """A cause that the record does not give, for a run that failed, or was cancelled but not from here."""
+
+    def attributed(self, checkpoint: Checkpoint, records: tuple[RunRecord, ...]) -> Checkpoint:
+        """The checkpoint with what only the thread's runs tell about it."""
+        return checkpoint
 
     async def page(self, thread_id: str, before: int | None = None, limit: int = 50) -> Page:
         return Page()
@@ -156,8 +172,15 @@ class Backend(ABC):
         await self.http.send("DELETE", await self.thread_path(thread_id))
         self.user.owned.pop(thread_id, None)
 
+    async def state(self, thread_id: str, parse: Callable[[Json], T]) -> T:
+        return await self.http.read(parse, "GET", f"{await self.thread_path(thread_id)}/state")
+
     async def checkpoint(self, thread_id: str) -> Checkpoint:
-        return await self.http.read(self._checkpoint, "GET", f"{await self.thread_path(thread_id)}/state")
+        return await self.state(thread_id, self._checkpoint)
+
+    async def raw_messages(self, thread_id: str) -> list[Json]:
+        """Unredacted, for making a request. They go to no log and no page."""
+        return await self.state(thread_id, lambda raw: self.reader.listed(raw["values"] or {}))
 
     async def runs(self, thread_id: str) -> tuple[RunRecord, ...]:
         """Oldest first. The backend checks ownership here, so this also decides who may read the run log."""
@@ -197,29 +220,34 @@ class Backend(ABC):
 
     def _checkpoint(self, raw: Json) -> Checkpoint:
         values = raw["values"] or {}
-        messages = tuple(self.reader.messages(values.get("messages") or ()))
-        return Checkpoint(messages, self.reader.values(values), self.reader.interrupts(raw.get("interrupts")))
+        raws, interrupts = self.reader.listed(values), self.reader.interrupts(raw.get("interrupts"))
+        return Checkpoint(
+            tuple(self.reader.messages(raws)), self.reader.values(values), interrupts, aside=self.reader.hidden(raws)
+        )
 
     def _record(self, raw: Json) -> RunRecord:
         metadata = raw.get("metadata") or {}
         replaced = metadata.get(REPLACES_KEY)
+        status = _STATUS.get(raw["status"], "error")
+        began, updated = read_time(raw.get("created_at")), read_time(raw.get("updated_at"))
         return RunRecord(
             id=str(raw["run_id"]),
-            status=_STATUS.get(raw["status"], "error"),
+            status=status,
             stop_reason=str(raw.get("stop_reason") or ""),
             prompt=self._sent_prompt((raw.get("kwargs") or {}).get("input"), metadata),
             replaces=(str(replaced),) if replaced else (),
             usage=Usage(int(raw.get("total_input_tokens") or 0), int(raw.get("total_output_tokens") or 0)),
-            created_at=read_time(raw.get("created_at")),
+            created_at=began,
+            seconds=updated - began if status != "active" and 0 < began <= updated else None,
         )
 
     def _sent_prompt(self, sent: Any, metadata: Json) -> Prompt | None:
         """The prompt in a run's input. Its id is empty if the client that sent it gave none."""
         key = metadata.get(MESSAGE_KEY) or ""
-        match sent:
-            case {"messages": [*_, dict(last)]}:
-                prompt = self.reader.message({**last, "type": "human", "id": last.get("id") or key})
-                return prompt if isinstance(prompt, Prompt) else None
+        raws = as_list(sent.get("messages")) if isinstance(sent, dict) else []
+        if raws and (last := long_form(raws[-1])):
+            prompt = self.reader.message({**last, "id": last.get("id") or key})
+            return prompt if isinstance(prompt, Prompt) else None
         return Prompt(key, "") if key else None
 
 
@@ -247,4 +275,5 @@ def _summary(raw: Json) -> ThreadSummary:
         updated_at=read_time(raw.get("updated_at")),
         pinned=metadata.get(PIN_KEY) is True,
         running=raw.get("status") in ("running", "busy"),
+        hidden=metadata.get(SIDECAR_KEY) is True,
     )

@@ -1,13 +1,16 @@
 """The dialect of DeerFlow's gateway, which the built-in backend speaks too."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import aclosing, suppress
 from dataclasses import replace as replace_field
 from itertools import dropwhile
 
 from msgspec.structs import replace
 
 from chat_app.bridge.backend import (
+    MESSAGE_KEY,
+    REPLACES_KEY,
     Backend,
     Choices,
     Model,
@@ -19,8 +22,9 @@ from chat_app.bridge.backend import (
     superseded,
 )
 from chat_app.bridge.errors import Conflict, NotFound
-from chat_app.bridge.wire import Json, read_time
-from chat_app.fold.messages import Prompt, Question, Stored, SubtaskStep, ToolReply, Usage
+from chat_app.bridge.wire import SHOWN_KEY, Json, read_time
+from chat_app.fold.messages import Failure, Prompt, Question, Stored, SubtaskStep, ToolReply, Usage
+from chat_app.fold.outcome import SHUT_DOWN, RunRecord
 from chat_app.fold.thread import Page
 from chat_app.fold.turn import Turn
 
@@ -70,6 +74,16 @@ class DeerFlow(Backend):
                 return tuple(steps.values())
             params["after_seq"] = max(steps)
 
+    async def explain(self, thread_id: str, record: RunRecord, turn: Turn) -> Failure | None:
+        """A gateway that shuts down cancels its runs as Stop does. But it then refuses to stream them."""
+        if record.status == "cancelled":
+            try:
+                async with aclosing(await self.join(thread_id, record.id, "")) as frames:
+                    await anext(frames)
+            except Conflict:
+                return SHUT_DOWN
+        return None
+
     async def rename(self, thread_id: str, title: str) -> None:
         await self.http.send("POST", f"{await self.thread_path(thread_id)}/state", json={"values": {"title": title}})
 
@@ -77,7 +91,7 @@ class DeerFlow(Backend):
         try:
             body = await self._prepare(thread_id, turn, prompt)
         except (Conflict, NotFound):
-            if turn.status == "succeeded":
+            if turn.status in ("succeeded", "cut_short"):
                 raise
             body = {}  # the backend kept too little of the turn to rewind it, and the same id will not double
         if prompt.answers and (not body or body["input"]["messages"][-1]["id"] != prompt.id):
@@ -91,7 +105,7 @@ class DeerFlow(Backend):
 
     async def _prepare(self, thread_id: str, turn: Turn, prompt: Prompt) -> Json:
         path, was = f"{await self.thread_path(thread_id)}/runs", turn.prompt or prompt
-        if prompt.text != was.text and turn.status == "succeeded":
+        if prompt.text != was.text and turn.status in ("succeeded", "cut_short"):
             body = {"human_message_id": was.stored_id or was.id, "replacement_text": prompt.text}
             with suppress(Conflict):  # to the gateway, an answered run with a failed subtask is not a successful one
                 return await self.http.read(_prepared, "POST", f"{path}/edit-regenerate/prepare", json=body)
@@ -105,20 +119,17 @@ class DeerFlow(Backend):
     async def _answer_again(self, thread_id: str, turn: Turn, prompt: Prompt) -> Json:
         """The gateway rewinds only to a visible prompt, so what followed a hidden answer is removed by hand."""
 
-        def body(raw: Json) -> Json:
-            raws = raw["values"]["messages"]
-            results = (each.result for each in self.reader.messages(raws) if isinstance(each, ToolReply))
-            asked = {result.question.id: result.question for result in results if result.question}
-            question = asked.get(prompt.answers, Question(prompt.answers, "", "ask_clarification"))
-            chosen = next((option.id for option in question.options if option.value == prompt.text), "")
-            later = [*dropwhile(lambda each: each["id"] != prompt.id, raws)][1:]
-            removals = [{"type": "remove", "id": each["id"], "content": ""} for each in later]
-            return {
-                "input": {"messages": removals + answer_body(prompt, question, chosen)["input"]["messages"]},
-                "metadata": {"regenerate_from_run_id": turn.run_id},
-            }
+        def input_of(raw: Json) -> Json:
+            return raw["kwargs"]["input"]["messages"][-1]
 
-        return await self.http.read(body, "GET", f"{await self.thread_path(thread_id)}/state")
+        later = [*dropwhile(lambda raw: raw["id"] != prompt.id, await self.raw_messages(thread_id))]
+        # Our copy of the answer is masked, so the backend's is sent.
+        sent = later[0] if later else await self.http.read(input_of, "GET", await self.run_path(thread_id, turn.run_id))
+        unstamped = {
+            key: value for key, value in sent["additional_kwargs"].items() if key not in ("run_id", "timestamp")
+        }
+        again = {"type": "human", "id": prompt.id, "content": sent["content"], "additional_kwargs": unstamped}
+        return {"input": {"messages": [*removals(later[1:]), again]}, "metadata": {REPLACES_KEY: turn.run_id}}
 
     async def _run_body(self, thread_id: str, request: RunRequest) -> Json:
         choices = request.choices
@@ -144,10 +155,12 @@ class DeerFlow(Backend):
         }
 
     async def _features(self) -> Profile:
-        try:
-            return await self.http.read(_profile, "GET", "/api/features")
-        except NotFound:
-            return _profile({})
+        return await self.http.read(_profile, "GET", "/api/features")
+
+    def _record(self, raw: Json) -> RunRecord:
+        # By default the gateway cancels a run when any reader leaves its stream, and it does not say which runs.
+        is_ours = MESSAGE_KEY in (raw.get("metadata") or {})
+        return replace(super()._record(raw), may_have_answered=True, joinable=is_ours)
 
     def _page(self, raw: Json) -> Page:
         rows = {int(row["seq"]): message for row in raw["data"] if (message := self._row(row))}
@@ -167,13 +180,18 @@ class DeerFlow(Backend):
         return {int(row["seq"]): step(row["content"]) for row in rows}
 
 
-def answer_body(prompt: Prompt, question: Question, option_id: str = "") -> Json:
-    """The hidden message that answers a question; `prompt.text` is the answer itself."""
+def answer_body(prompt: Prompt, question: Question, answer: str, option_id: str = "") -> Json:
+    """The hidden message that answers a question. `prompt` holds the answer as it is shown, which may be masked."""
     kind = {"response_kind": "option", "option_id": option_id} if option_id else {"response_kind": "text"}
     response = {"version": 1, "kind": "human_input_response", "source": question.source, "request_id": question.id}
-    extra = {"hide_from_ui": True, "human_input_response": {**response, **kind, "value": prompt.text}}
-    quoted = replace(prompt, text=f"You asked: {question.text}\nMy answer: {prompt.text}")
-    return {"input": {"messages": [human_message(quoted, extra)]}}
+    extra = {"hide_from_ui": True, "human_input_response": {**response, **kind, "value": answer}}
+    text = f"You asked: {question.text}\nMy answer: {answer}" if question.text else answer
+    shown = {} if prompt.text == answer else {SHOWN_KEY: prompt.text}
+    return {"input": {"messages": [human_message(replace(prompt, text=text), extra | shown)]}}
+
+
+def removals(raws: Iterable[Json]) -> list[Json]:
+    return [{"type": "remove", "id": raw["id"], "content": ""} for raw in raws]
 
 
 def _models(raw: Json) -> tuple[Model, ...]:

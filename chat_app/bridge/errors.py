@@ -3,6 +3,8 @@
 import httpx
 import msgspec
 
+from chat_app.bridge.decoding import decode
+
 
 class BackendError(Exception):
     def __init__(self, message: str, status: int = 0) -> None:
@@ -50,6 +52,8 @@ def from_response(response: httpx.Response) -> BackendError:
         if detail:
             return Unavailable(f"The backend failed with HTTP {status}: {detail}", status)
         return Unavailable(f"The backend failed with HTTP {status}.", status)
+    if status == 413 and not detail:
+        return BackendError("This is larger than the proxy in front of the backend accepts (HTTP 413).", status)
     kind = {404: NotFound, 409: Conflict}.get(status, BackendError)
     if detail:
         return kind(f"The backend refused with HTTP {status}: {detail}", status)
@@ -64,8 +68,8 @@ def unexpected(response: httpx.Response) -> BackendError:
 
 def _detail(response: httpx.Response) -> str:
     try:
-        body = msgspec.json.decode(response.content)
-    except msgspec.DecodeError:
+        body = decode(response.content)
+    except (msgspec.DecodeError, UnicodeDecodeError):
         return ""
     match body:
         case {"detail": str(text) | {"message": str(text)} | [{"msg": str(text)}, *_]} | {"message": str(text)}:

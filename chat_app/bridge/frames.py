@@ -3,15 +3,20 @@
 import logging
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from chat_app.bridge.arguments import ArgumentStream
 from chat_app.bridge.content import text_and_reasoning
-from chat_app.bridge.subagents import SubagentFrames, speaks_for_parent, task_event
-from chat_app.bridge.wire import MALFORMED, Json, Reader, identity, is_hidden
+from chat_app.bridge.decoding import decode
+from chat_app.bridge.graph_messages import MADE_UP_ID
+from chat_app.bridge.graph_state import speaks_to_user
+from chat_app.bridge.removals import Removals
+from chat_app.bridge.subagents import SubagentFrames, task_event
+from chat_app.bridge.wire import MALFORMED, Json, Reader, as_list, identity, injected
 from chat_app.fold import events as ev
 from chat_app.fold.copies import paired
-from chat_app.fold.messages import Failure, Reply, Stored, ThreadValues
+from chat_app.fold.drafts import gist
+from chat_app.fold.messages import Failure, Prompt, Reply, Stored, ThreadValues
 from chat_app.fold.snapshots import from_snapshot, from_update
 from chat_app.fold.turn import Turn
 
@@ -28,6 +33,7 @@ class Translator:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._subagents = SubagentFrames(reader)
+        self._removals = Removals()
         self._arguments: dict[tuple[str, Any], tuple[str, ArgumentStream]] = {}
         self._last_read: dict[str, tuple[Json, Stored | None]] = {}
         self._hidden: set[str] = set()
@@ -37,10 +43,11 @@ class Translator:
         """Nothing for a frame that is unknown or malformed: the stored messages make up for it when the run ends."""
         event, _, namespace = frame.event.partition("|")
         try:
-            data = msgspec.json.decode(frame.data)
-            if namespace and not speaks_for_parent(event, namespace, data):
+            data = decode(frame.data)
+            if namespace and self._subagents.owns(event, namespace, data):
                 return self._subagents.changes(event, namespace, data, turn)
-            return [change for change in self._translate(event, data, turn) if self._is_news(change, turn)]
+            changes = self._in_subgraph(event, data, turn) if namespace else self._translate(event, data, turn)
+            return [change for change in changes if self._is_news(change, turn)]
         except MALFORMED as error:
             logger.warning("Skipped a malformed %r frame (%s)", event[:40], type(error).__name__)
             return []
@@ -55,6 +62,10 @@ class Translator:
         match change:
             case ev.MessageStored(Reply() as reply):
                 self._callers |= {call.id: reply.id for call in reply.calls}
+            case ev.Snapshot(messages=messages):
+                self._callers |= {
+                    call.id: each.id for each in messages if isinstance(each, Reply) for call in each.calls
+                }
             case ev.CallStarted(message_id, call_id):
                 self._callers[call_id] = message_id
             case ev.CallFinished(call_id) if isinstance(
@@ -69,25 +80,46 @@ class Translator:
                 return self._chunk(chunk) if _is_own_voice(meta) else []
             case "messages", [message, meta]:
                 # A side call's model can emit a whole message too; a real one follows in `updates`.
-                own = message["type"] != "ai" or _is_own_voice(meta)
-                return from_update(turn, self._read([message], turn)) if own else []
+                return self._whole(message, turn) if message["type"] != "ai" or _is_own_voice(meta) else []
+            case "updates", {"__metadata__": {"cached": True}} if turn.prompt and turn.prompt.answers:
+                return []  # what a node wrote before the pause, told again
             case "updates", dict():
                 return [change for node, update in data.items() for change in self._update(node, update, turn)]
             case "values", dict():
-                messages, _ = paired(self._read(data.get("messages") or [], turn))
+                messages, _ = paired(self._read(self._reader.listed(data), turn))
                 return [*from_snapshot(turn, list(messages.values())), *self._values(data)]
             case "custom", {"type": "llm_retry"}:
                 return [ev.ModelRetried(self._reader.redactor.text(str(data.get("message") or "")))]
             case "custom", {"type": str(), "task_id": str()}:
                 return task_event(self._reader, data)
             case "error", dict():
-                kind = str(data.get("name") or data.get("error") or "error")
-                return [ev.ErrorReported(Failure(kind, self._reader.redactor.text(str(data.get("message") or kind))))]
+                kind, said = str(data.get("name") or data.get("error") or "error"), str(data.get("message") or "")
+                # A bare word, such as a KeyError's, means nothing without the kind.
+                message = said if " " in said else ": ".join(filter(None, (kind, said)))
+                return [ev.ErrorReported(Failure(kind, self._reader.redactor.text(message)))]
         return []
+
+    def _in_subgraph(self, event: str, data: Any, turn: Turn) -> list[ev.Change]:
+        """An agent that is a node speaks to the user. What it is told, and its other state, are its own."""
+        match event, data:
+            case "messages", [{"type": "AIMessageChunk"}, _]:
+                return self._translate(event, data, turn)
+            case "updates", dict() if not data.get("__metadata__"):
+                parts = (part for node in data if node != "__interrupt__" for part in as_list(data[node]))
+                return [change for part in parts if isinstance(part, dict) for change in self._step(part, turn, True)]
+        return []
+
+    def _whole(self, raw: Json, turn: Turn) -> list[ev.Change]:
+        """A node's messages stream whichever key it writes them to, so one in the user's role waits for its step."""
+        if raw["type"] == "human" and self._reader.agent_writes_as_user:
+            return []
+        if raw["type"] == "ai":
+            self._removals.announce(identity(raw))
+        return from_update(turn, self._read([raw], turn))
 
     def _chunk(self, chunk: Json) -> list[ev.Change]:
         key = identity(chunk)
-        if is_hidden(chunk):  # only a message's first chunk may say so
+        if self._reader.is_hidden(chunk):  # only a message's first chunk may say so
             self._hidden.add(key)
         if key in self._hidden:
             return []
@@ -107,12 +139,25 @@ class Translator:
         if node == "__interrupt__":
             return [ev.InputRequested(self._reader.interrupts(update))]
         changes: list[ev.Change] = []
-        for part in update if isinstance(update, list) else [update]:
+        for part in as_list(update):
             if isinstance(part, dict):
-                raws = part.get("messages") or []
-                changes += from_update(turn, self._read(raws if isinstance(raws, list) else [raws], turn))
-                changes += self._values(part)
+                changes += [*self._step(part, turn), *self._values(part)]
         return changes
+
+    def _step(self, update: Json, turn: Turn, in_subgraph: bool = False) -> list[ev.Change]:
+        raws = self._reader.listed(update)
+        retractions = self._removals.step(raws, turn, in_subgraph)
+        made_up = {raw["id"] for raw in raws if MADE_UP_ID in raw}
+        shown = {gist(reply) for reply in turn.replies()} if made_up else set()
+        messages: list[Stored] = []
+        for message in self._read([raw for raw in raws if not (in_subgraph and raw["type"] == "human")], turn):
+            if isinstance(message, Reply) and message.id in made_up and message.id not in turn.baseline:
+                # Only state tells which id it ends up with, so it is a draft until then.
+                draft = replace(message, id=f"{turn.run_id}-{turn.seq}-{len(messages)}", stored=False, unnamed=True)
+                messages += [] if gist(draft) in shown else [draft]
+            else:
+                messages.append(message)
+        return [*retractions, *from_update(turn, messages)]
 
     def _values(self, raw: Json) -> list[ev.Change]:
         values = self._reader.values(raw)
@@ -120,24 +165,27 @@ class Translator:
 
     def _read(self, raws: list[Json], turn: Turn) -> list[Stored]:
         """Whole lists come again and again, so the past is skipped and an unchanged message is not read twice."""
-        raws = [raw for raw in raws if isinstance(raw, dict)]
-        start = next((index for index in reversed(range(len(raws))) if raws[index].get("id") in turn.baseline), 0)
+        ends = () if turn.prompt and turn.prompt.answers else reversed(range(len(raws)))
+        start = next((index for index in ends if raws[index].get("id") in turn.baseline), 0)
         messages = []
         for raw in raws[start:]:
             key = str(raw.get("id"))
             known, message = self._last_read.get(key, (None, None))
             if known != raw:
                 self._last_read[key] = (raw, message := self._reader.message(raw))
+            if isinstance(message, Prompt) and self._reader.agent_writes_as_user and not _is_input(message, turn):
+                message = injected(message)
             if message:
                 messages.append(message)
         return messages
 
 
-def _is_own_voice(meta: Json) -> bool:
-    """Middleware (titles, summaries) and tools call models too. Their nodes are `Name.hook` and `tools`.
+def _is_input(prompt: Prompt, turn: Turn) -> bool:
+    """Another client's message may not have had its id when we first saw the run. State gives it at the end."""
+    return prompt.id in turn.baseline or bool(turn.prompt and turn.prompt.id == prompt.id)
 
-    Middleware that wraps the model's own node marks its calls instead.
-    """
-    node = meta.get("langgraph_node") or ""
+
+def _is_own_voice(meta: Json) -> bool:
+    """Middleware that wraps the model's own node marks its side calls."""
     marked = meta.get("lc_source") or meta.get("lc_internal_call") or meta.get("lc_tool_call_id")
-    return "." not in node and node != "tools" and not marked
+    return speaks_to_user(meta.get("langgraph_node") or "") and not marked

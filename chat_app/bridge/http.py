@@ -8,11 +8,11 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar
 
 import httpx
-import msgspec
 from cachetools import TTLCache
 from httpx_sse import EventSource
 
 from chat_app.bridge import errors
+from chat_app.bridge.decoding import decode
 from chat_app.bridge.frames import Frame
 from chat_app.bridge.redaction import Redactor
 from chat_app.bridge.transport import EVENT_STREAM, FAILURES, Transport
@@ -82,7 +82,7 @@ class Http:
 
         def parsed() -> T:
             try:
-                return parse(msgspec.json.decode(body) if body else None)
+                return parse(decode(body) if body else None)
             except MALFORMED as error:
                 raise errors.unexpected(response) from error
 

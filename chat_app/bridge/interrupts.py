@@ -1,10 +1,10 @@
 """What a paused graph asks for. The two shapes of approval are those of LangChain's human-in-the-loop middleware."""
 
-import json
 from typing import Any, NamedTuple
 
 from chat_app.bridge.redaction import Redactor
 from chat_app.fold.messages import Action, Interrupt
+from chat_app.fold.text import pretty
 
 DECISIONS = ("approve", "edit", "reject", "respond")
 _STOCK_NOTE = "Tool execution requires approval"
@@ -52,8 +52,16 @@ def resume_value(raw: dict[str, Any], decisions: list[dict[str, Any]]) -> Any:
     return {"decisions": decisions} if "action_requests" in raw["value"] else decisions[0]
 
 
-def pretty(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
+def edits_in(resume: Any) -> list[Any]:
+    """The arguments of each edit in a resume value, which may be one value or one for each interrupt."""
+    match resume:
+        case {"edited_action": {"args": args}}:
+            return [args]
+        case dict() | list():
+            return [
+                edit for each in (resume.values() if isinstance(resume, dict) else resume) for edit in edits_in(each)
+            ]
+    return []
 
 
 def _request(raw: Any, allowed: dict[str, Any]) -> Request | None:

@@ -3,7 +3,8 @@
 import asyncio
 import re
 import uuid
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -19,16 +20,20 @@ from chat_app.bridge.backend import (
     Model,
     Profile,
     RunRequest,
+    T,
     ThreadSummary,
     human_message,
     superseded,
 )
-from chat_app.bridge.errors import BackendError, Conflict, NotFound
+from chat_app.bridge.errors import BackendError, Conflict, NotFound, Unavailable
 from chat_app.bridge.frames import Frame
+from chat_app.bridge.graph_messages import GraphReader
+from chat_app.bridge.graph_state import attributed, completed, read_state
+from chat_app.bridge.interrupts import edits_in
 from chat_app.bridge.wire import Json, read_title
 from chat_app.fold.copies import paired
-from chat_app.fold.messages import Prompt, ThreadValues
-from chat_app.fold.outcome import RunRecord
+from chat_app.fold.messages import Failure, Prompt, ThreadValues
+from chat_app.fold.outcome import NO_ANSWER, RunRecord
 from chat_app.fold.thread import Checkpoint
 from chat_app.fold.turn import Turn
 
@@ -37,6 +42,8 @@ LARGEST_SEARCH = 1000
 HISTORY_PAGE, MAX_HISTORY_PAGES = 10, 100
 NO_GRAPH = "The LangGraph server has no graph to run."
 NO_CHECKPOINT = "The backend no longer has the checkpoint from before this turn, so it cannot be run again."
+NO_MESSAGES = "This graph has no “messages” in its state, so it never got your message."
+OTHER_KEY = "The graph wrote no reply under “messages” in its state, which is where Threadfold reads it."
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -44,6 +51,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 class LangGraph(Backend):
     prefix = ""
     sends_end = False
+    reader_type = GraphReader
 
     async def profile(self) -> Profile:
         return Profile(await self._graphs(), FEATURES)
@@ -63,10 +71,30 @@ class LangGraph(Backend):
     async def rename(self, thread_id: str, title: str) -> None:
         await self.set_metadata(thread_id, {TITLE_KEY: title})
 
-    async def checkpoint(self, thread_id: str) -> Checkpoint:
-        checkpoint, metadata = await asyncio.gather(super().checkpoint(thread_id), self._metadata(thread_id))
-        stated = ThreadValues(title=read_title(metadata.get(TITLE_KEY)) or None, model=metadata.get("assistant_id"))
-        return replace(checkpoint, values=checkpoint.values.updated(stated))
+    async def state(self, thread_id: str, parse: Callable[[Json], T]) -> T:
+        thread, path = await self._thread(thread_id), await self.thread_path(thread_id)
+        # `langgraph dev` cannot build the state while only some of the branches before a join have finished.
+        # It answers 500 and drops the connection, which must therefore not go back to the pool.
+        headers = {} if thread.get("status") == "idle" else {"Connection": "close"}
+        try:
+            address = f"{path}/state?subgraphs=true"
+            return await self.http.read(lambda raw: parse(completed(raw, thread)), "GET", address, headers=headers)
+        except Unavailable as error:
+            if error.status != 500:
+                raise
+        return await self.http.read(lambda raw: parse(completed({"values": raw.get("values")}, raw)), "GET", path)
+
+    def attributed(self, checkpoint: Checkpoint, records: tuple[RunRecord, ...]) -> Checkpoint:
+        return attributed(checkpoint, records)
+
+    async def explain(self, thread_id: str, record: RunRecord, turn: Turn) -> Failure | None:
+        if record.status not in ("success", "error") or turn.last_reply:
+            return None
+        graph = quote(str((await self._metadata(thread_id)).get("assistant_id")), safe="")
+        keys = await self.http.read(_state_keys, "GET", f"/assistants/{graph}/schemas")
+        if keys and "messages" not in keys:
+            return Failure("no_messages", f"{NO_MESSAGES} ({turn.failure.message})" if turn.failure else NO_MESSAGES)
+        return replace(NO_ANSWER, message=OTHER_KEY) if record.status == "success" else None
 
     async def join(self, thread_id: str, run_id: str, cursor: str) -> AsyncGenerator[Frame]:
         return cursors.numbered(await super().join(thread_id, run_id, cursors.join_after(cursor)), cursor)
@@ -77,7 +105,7 @@ class LangGraph(Backend):
             # Back to just before the model spoke, so that a tool which was approved once does not run twice.
             body |= {"input": None, "checkpoint_id": await self._checkpoint_without(thread_id, set(turn.order), {})}
             body["metadata"][ANSWERS_KEY] = prompt.answers
-        elif not paired((await super().checkpoint(thread_id)).messages)[0].keys().isdisjoint(turn.order):
+        elif not paired((await self.checkpoint(thread_id)).messages)[0].keys().isdisjoint(turn.order):
             body["checkpoint_id"] = await self._checkpoint_without(thread_id, set(turn.order), {"source": "input"})
         if turn.prompt and prompt.text != turn.prompt.text:
             prompt = replace(prompt, id=str(uuid.uuid4()))
@@ -87,8 +115,8 @@ class LangGraph(Backend):
         """The newest checkpoint with the `wanted` metadata that holds none of these messages."""
 
         def holds_none(raws: list[Json]) -> dict[str, bool]:
-            held = {raw["checkpoint_id"]: (raw["values"] or {}).get("messages") or () for raw in raws}
-            return {key: message_ids.isdisjoint(each.get("id") for each in messages) for key, messages in held.items()}
+            held = {raw["checkpoint_id"]: self.reader.listed(raw["values"] or {}) for raw in raws}
+            return {key: message_ids.isdisjoint(each["id"] for each in messages) for key, messages in held.items()}
 
         path = f"{await self.thread_path(thread_id)}/history"
         query: Json = {"limit": HISTORY_PAGE, "metadata": wanted}
@@ -122,14 +150,17 @@ class LangGraph(Backend):
         return await self.http.read(graphs, "POST", "/assistants/search", json={"limit": LARGEST_SEARCH})
 
     async def _metadata(self, thread_id: str) -> Json:
+        return (await self._thread(thread_id)).get("metadata") or {}
+
+    async def _thread(self, thread_id: str) -> Json:
         """By a search, because reading the thread itself would bring all its messages along."""
         await self.thread_path(thread_id)
 
-        def metadata(raws: list[Json]) -> Json:
-            return next((dict(raw["metadata"] or {}) for raw in raws if raw["thread_id"] == thread_id), {})
+        def thread(raws: list[Json]) -> Json:
+            return next((raw for raw in raws if raw["thread_id"] == thread_id), {})
 
-        query = {"ids": [thread_id], "select": ["thread_id", "metadata"]}
-        return await self.http.read(metadata, "POST", "/threads/search", json=query)
+        query = {"ids": [thread_id], "select": ["thread_id", "metadata", "status", "interrupts"]}
+        return await self.http.read(thread, "POST", "/threads/search", json=query)
 
     async def _recent(self, count: int) -> list[ThreadSummary]:
         found: list[ThreadSummary] = []
@@ -143,20 +174,21 @@ class LangGraph(Backend):
         return {"sort_by": "updated_at", "sort_order": "desc", "select": select}
 
     def _checkpoint(self, raw: Json) -> Checkpoint:
-        """The state goes on listing the interrupt of a task that has been answered and has finished."""
-        finished = (task for task in raw.get("tasks") or () if task.get("result"))
-        answered = {each.get("id") for task in finished for each in task.get("interrupts") or ()}
-        pending = [each for each in raw.get("interrupts") or () if each.get("id") not in answered]
-        return super()._checkpoint(raw | {"interrupts": pending})
+        checkpoint, metadata = read_state(self.reader, raw), raw["thread_metadata"]
+        stated = ThreadValues(title=read_title(metadata.get(TITLE_KEY)) or None, model=metadata.get("assistant_id"))
+        return replace(checkpoint, values=checkpoint.values.updated(stated))
 
     def _record(self, raw: Json) -> RunRecord:
         record, metadata = super()._record(raw), raw.get("metadata") or {}
-        resumes = "resume" in ((raw.get("kwargs") or {}).get("command") or {})
-        if answers := metadata.get(ANSWERS_KEY) or ("interrupt" if resumes else ""):
-            return replace(
-                record, prompt=Prompt(metadata.get(MESSAGE_KEY) or f"resume-{record.id}", "", answers=answers)
-            )
+        command = (raw.get("kwargs") or {}).get("command") or {}
+        if answers := metadata.get(ANSWERS_KEY) or ("interrupt" if "resume" in command else ""):
+            prompt = Prompt(metadata.get(MESSAGE_KEY) or f"resume-{record.id}", "", answers=answers)
+            return replace(record, prompt=prompt, edits=tuple(map(self.reader.args, edits_in(command.get("resume")))))
         return record
+
+
+def _state_keys(schemas: Json) -> list[str]:
+    return list((schemas.get("state_schema") or {}).get("properties") or ())
 
 
 def _message(prompt: Prompt) -> Json:

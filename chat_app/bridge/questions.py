@@ -1,13 +1,50 @@
 """The agent's questions to the user, as the gateway describes them, and the words that answer them."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from chat_app.bridge.errors import BackendError
+from chat_app.bridge.redaction import Redactor
 from chat_app.fold.messages import Field, Option, Question
 
 FIELD_KINDS = ("text", "textarea", "number", "select", "multi_select", "checkbox", "date")
+ASK_TOOL = "ask_clarification"
+
+# DeerFlow 2.0 gives only text: an icon and the question, then any numbered choices.
+_ICON = re.compile("(?:[❓🤔🔀💡]|⚠️) ")
+_FIRST_CHOICE, _NEXT_CHOICE = "\n\n  1. ", re.compile(r"\n  \d+\. ")
+
+
+def question_in(result: dict[str, Any]) -> Question | None:
+    """What a tool's result asks, unmasked."""
+    match result:
+        case {"artifact": {"human_input": request}}:
+            return read_question(request)
+        case {"name": name, "tool_call_id": str(call_id), "content": str(text)} if name == ASK_TOOL:
+            if icon := _ICON.match(text):
+                asked, *choices = text[icon.end() :].rsplit(_FIRST_CHOICE, 1)
+                return plain_question(call_id, asked, _NEXT_CHOICE.split(choices[0]) if choices else [])
+    return None
+
+
+def plain_question(call_id: str, text: str, choices: list[Any]) -> Question:
+    options = _options([{"value": each} for each in choices])
+    return Question(f"clarification:{call_id}", text, ASK_TOOL, options=options)
+
+
+def masked(question: Question, redactor: Redactor) -> Question:
+    """For showing only: an answer is made from the question as the backend holds it."""
+
+    def options(real: tuple[Option, ...]) -> tuple[Option, ...]:
+        return tuple(replace(each, label=redactor.text(each.label), value=redactor.text(each.value)) for each in real)
+
+    fields = (replace(each, label=redactor.text(each.label), options=options(each.options)) for each in question.fields)
+    words = {"text": redactor.text(question.text), "context": redactor.text(question.context)}
+    return replace(question, options=options(question.options), fields=tuple(fields), **words)
 
 
 def read_question(raw: Any) -> Question | None:
@@ -62,7 +99,8 @@ def _form_answer(fields: tuple[Field, ...], entries: Mapping[str, Sequence[str]]
 
 
 def _value(field: Field, given: Sequence[str]) -> str | bool | list[str]:
-    chosen = [option.value for option in field.options if option.id in given]
+    ids = given[:-1] if field.kind == "select_or_text" else given
+    chosen = [option.value for option in field.options if option.id in ids]
     match field.kind:
         case "checkbox":
             return bool(given)
@@ -70,13 +108,15 @@ def _value(field: Field, given: Sequence[str]) -> str | bool | list[str]:
             return chosen
         case "select":
             return chosen[0] if chosen else ""
+        case "select_or_text":  # the option's id comes first, if one is chosen, and then the box
+            return "; ".join(filter(None, [*chosen[:1], "".join(given[-1:]).strip()]))
     return "".join(given).strip()
 
 
 def _options(raws: Any) -> tuple[Option, ...]:
     options = [
-        Option(str(raw.get("id") or raw["value"]), str(raw.get("label") or raw["value"]), str(raw["value"]))
-        for raw in (raws if isinstance(raws, list) else ())
+        Option(str(raw.get("id") or f"option-{number}"), str(raw.get("label") or raw["value"]), str(raw["value"]))
+        for number, raw in enumerate(raws if isinstance(raws, list) else (), 1)
         if isinstance(raw, dict) and raw.get("value")
     ]
     return tuple({option.value: option for option in options}.values())

@@ -8,12 +8,14 @@ import msgspec
 
 from chat_app.bridge.backend import ANSWERS_KEY, Backend, RunRequest
 from chat_app.bridge.errors import BackendError, Conflict
-from chat_app.bridge.interrupts import Request, pretty, requests_in, resume_value
+from chat_app.bridge.graph_state import breakpoint_in, pending_interrupts
+from chat_app.bridge.interrupts import Request, requests_in, resume_value
 from chat_app.bridge.redaction import MAX_DEPTH, Redactor
 from chat_app.bridge.unmasking import unmasked
 from chat_app.bridge.wire import Json
-from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, written
+from chat_app.fold.decisions import CONTINUE, REPLY, REPLY_AS_JSON, Decision, written
 from chat_app.fold.messages import Prompt
+from chat_app.fold.text import pretty
 from chat_app.fold.turn import Turn
 
 TOO_LATE = "This came too late and was not sent: the request has already been answered or skipped."
@@ -28,10 +30,10 @@ async def resume_request(
     backend: Backend, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
 ) -> RunRequest:
     """We keep only masked arguments, so the real ones are read from the backend's state now."""
-    path, redactor = f"{await backend.thread_path(thread_id)}/state", backend.reader.redactor
-    pending = await backend.http.read(
-        lambda raw: {each["id"]: each for each in raw.get("interrupts") or ()}, "GET", path
-    )
+    if turn.interrupts[0].before:
+        return await _past_breakpoint(backend, thread_id, turn, message_id, decisions)
+    redactor = backend.reader.redactor
+    pending = await backend.state(thread_id, lambda raw: {each["id"]: each for each in pending_interrupts(raw)})
     raws = [pending[each.id] for each in turn.interrupts if each.id in pending]
     if not raws or backend.reader.interrupts(raws) != turn.interrupts:
         raise Conflict(TOO_LATE, 409)
@@ -47,9 +49,22 @@ async def resume_request(
             reply = next(due)
             values[raw["id"]] = _reply(reply)
             kept.append(Decision(REPLY, reply.text))
-    prompt = Prompt(message_id, written(kept), answers=turn.interrupts[0].id, at=time.time())
-    body = {"input": None, "command": {"resume": values}, "metadata": {ANSWERS_KEY: prompt.answers}}
-    return RunRequest(prompt, body=body)
+    return _request(turn, message_id, kept, {"command": {"resume": values}})
+
+
+async def _past_breakpoint(
+    backend: Backend, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
+) -> RunRequest:
+    if await backend.state(thread_id, breakpoint_in) != turn.interrupts:
+        raise Conflict(TOO_LATE, 409)
+    if list(decisions) != [Decision(CONTINUE)]:
+        raise BackendError(INCOMPLETE)
+    return _request(turn, message_id, decisions, {})
+
+
+def _request(turn: Turn, message_id: str, decisions: Sequence[Decision], body: Json) -> RunRequest:
+    prompt = Prompt(message_id, written(decisions), answers=turn.interrupts[0].id, at=time.time())
+    return RunRequest(prompt, body={"input": None, "metadata": {ANSWERS_KEY: prompt.answers}, **body})
 
 
 def _decision(request: Request, decision: Decision, redactor: Redactor) -> Json:

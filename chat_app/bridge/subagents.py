@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from chat_app.bridge.wire import Json, Reader, read_usage, subtask_status
+from chat_app.bridge.graph_state import speaks_to_user
+from chat_app.bridge.wire import Json, Reader, as_list, read_usage, subtask_status
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Subtask, Usage
 from chat_app.fold.subtasks import identity_of, updated
@@ -15,6 +16,10 @@ def task_event(reader: Reader, data: Json) -> list[ev.Change]:
     kind = data["type"]
     if kind not in ("task_started", "task_running", *_CLOSING_EVENTS):
         return []
+    match data.get("message"):
+        case {"additional_kwargs": {"deerflow_error_fallback": True}, "content": str(reason)}:
+            # DeerFlow 2.0 goes on to report this as the task's result.
+            kind, data = "task_failed", data | {"error": reason}
     update = Subtask(
         status=subtask_status(kind.removeprefix("task_")) if kind in _CLOSING_EVENTS else "running",
         model=str(data.get("model_name") or ""),
@@ -25,20 +30,20 @@ def task_event(reader: Reader, data: Json) -> list[ev.Change]:
     return [ev.SubtaskUpdated(data["task_id"], update)]
 
 
-def speaks_for_parent(event: str, namespace: str, data: Any) -> bool:
-    """An agent that is a node of the graph, and not run by a tool, streams the conversation's own words."""
-    match event, data:
-        case "messages", [{"type": "AIMessageChunk"}, dict(meta)]:
-            return not meta.get("lc_tool_call_id") and "|tools:" not in f"|{namespace}"
-    return False
-
-
 class SubagentFrames:
     """Frames of a subgraph that a tool call runs feed that call's card."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._calls: dict[str, str] = {}  # namespace -> the id of the call that started it
+
+    def owns(self, event: str, namespace: str, data: Any) -> bool:
+        """Any other subgraph is a node of the graph, and writes the conversation itself."""
+        match event, data:
+            case "messages", [_, {"lc_tool_call_id": str()}]:
+                return True
+        nodes = (part.partition(":")[0] for part in namespace.split("|"))
+        return namespace in self._calls or not all(map(speaks_to_user, nodes))
 
     def changes(self, event: str, namespace: str, data: Any, turn: Turn) -> list[ev.Change]:
         match event, data:
@@ -66,10 +71,6 @@ class SubagentFrames:
 
 
 def _written(updates: Json) -> list[Json]:
-    parts = (part for update in updates.values() for part in _listed(update) if isinstance(part, dict))
-    raws = (raw for part in parts for raw in _listed(part.get("messages")))
+    parts = (part for update in updates.values() for part in as_list(update) if isinstance(part, dict))
+    raws = (raw for part in parts for raw in as_list(part.get("messages")))
     return [raw for raw in raws if isinstance(raw, dict) and raw.get("type") in ("ai", "tool")]
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

@@ -9,11 +9,17 @@ from chat_app.components.forms import answer_form, refusal
 from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when, word_for
 from chat_app.components.text import t
-from chat_app.fold.decisions import REPLY
+from chat_app.fold.decisions import CONTINUE, REPLY
 from chat_app.render.approvals import MADE, ApprovalRow, Ask
 from chat_app.render.rows import Detail
 
 OFFERS = {"approve": "Approve", "edit": "Edit", "reject": "Reject", "respond": "Respond"}
+OPEN = {
+    "approval": "The agent needs your approval",
+    "reply": "The agent needs your reply",
+    "replies": "The agent needs your reply",
+    "continue": "The agent has paused before this step",
+}
 CLOSED = {"answered": "Answered", "skipped": "Skipped: a new message was sent instead"}
 BOXES = {
     "edit": "Arguments as JSON. Each [redacted] that you leave in place keeps its real value.",
@@ -67,6 +73,8 @@ def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: bool) -> rx.Componen
         class_name="request-made",
         data_decision=ask.decision,
     )
+    go_on = rx.el.input(type="hidden", name=f"decision-{number}", default_value=CONTINUE)
+    other = rx.cond(ask.offers.contains(CONTINUE), go_on, _reply(number))
     return rx.el.div(
         when(ask.tool, rx.el.p(rx.el.code(ask.tool), rx.el.span(ask.target), class_name="request-tool")),
         when(ask.blocks.length() > 0, markup(ask.blocks, class_name="md-start")),
@@ -75,7 +83,7 @@ def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: bool) -> rx.Componen
             rx.el.dl(rx.foreach(ask.details, _detail), class_name="request-details", tab_index=0),
         ),
         when(ask.caveat, rx.el.p(t(ask.caveat), class_name="request-caveat")),
-        rx.cond(ask.tool, _choices(ask, number), _reply(number)) if is_open else when(ask.decision, made),
+        rx.cond(ask.tool, _choices(ask, number), other) if is_open else when(ask.decision, made),
         class_name="request",
     )
 
@@ -83,8 +91,7 @@ def _ask(ask: ObjectVar[Ask], number: rx.Var[int], is_open: bool) -> rx.Componen
 @rx.memo
 def approval_view(row: ObjectVar[ApprovalRow]) -> rx.Component:
     is_open = row.state == "open"
-    asking = rx.cond(row.has_actions, t("The agent needs your approval"), t("The agent needs your reply"))
-    title = rx.cond(is_open, asking, word_for(row.state, CLOSED))
+    title = rx.cond(is_open, word_for(row.awaited, OPEN), word_for(row.state, CLOSED))
     submit = rx.el.div(
         rx.el.p(t("Choose what to do with each request."), class_name="if-undecided"),
         rx.el.button(

@@ -26,6 +26,7 @@ PAUSE_HINTS = {
     "reply": "What you send here answers the agent's question.",
     "replies": "The agent has several questions. Answer them on the card.",
     "approval": "The agent waits for your decision on the card. Typing here approves nothing.",
+    "continue": "The agent has paused. Press Continue on the card.",
 }
 
 

@@ -8,6 +8,7 @@ from chat_app.components.browser import Elapsed
 from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.files import edits_card
 from chat_app.components.inspector import inspect_button
+from chat_app.components.js import imported
 from chat_app.components.parts import icon, icon_button, spent_tokens, supported, when
 from chat_app.components.text import quantity, t
 from chat_app.render.rows import Edits, FooterRow, NoticeRow
@@ -16,9 +17,11 @@ from chat_app.state.turns import Turns
 
 @rx.memo
 def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
+    go_on = imported("composer.jsx", "compose").partial(t("Continue from where you stopped."), True)
     return rx.el.div(
         icon(rx.cond(row.tone == "plain", "stopped", "alert")),
         rx.el.p(rx.el.strong(t(row.title)), when(row.text, rx.el.span(t(row.text)))),
+        when(row.can_continue, rx.el.button(t("Continue"), class_name="button", custom_attrs={"onClick": go_on})),
         when(
             row.retry & supported("regenerate"),
             rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry, data_to_composer=""),

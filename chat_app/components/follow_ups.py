@@ -18,7 +18,7 @@ EDITING = "Queued. A message that is open for editing waits until you save or ca
 
 
 def queue(running: rx.Var[bool]) -> rx.Component:
-    heading = rx.match(Chat.status, ("stopped", "failed", t(PAUSED)), ("waiting", t(ASKED)), t(NEXT))
+    heading = rx.match(Chat.status, ("stopped", "failed", "cut_short", t(PAUSED)), ("waiting", t(ASKED)), t(NEXT))
     return when(
         FollowUps.queued.length() > 0,
         rx.el.section(

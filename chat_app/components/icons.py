@@ -53,7 +53,7 @@ ICONS = {
     ".i-outside": "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
     ".i-chat": "M4 5h16v11H10l-4 4v-4H4z",
     ".i-sliders": "M4 7h9M19 7h1M4 17h1M11 17h9M13 7a3 3 0 1 0 6 0a3 3 0 1 0-6 0M5 17a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
-    ".m-succeeded, .m-failed": (
+    ".m-succeeded, .m-cut_short, .m-failed": (
         "M7 12a5 5 0 1 0 10 0a5 5 0 1 0-10 0M8.7 12a3.3 3.3 0 1 0 6.6 0a3.3 3.3 0 1 0-6.6 0"
         "M10.4 12a1.6 1.6 0 1 0 3.2 0a1.6 1.6 0 1 0-3.2 0h3"
     ),

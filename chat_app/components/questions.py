@@ -1,6 +1,6 @@
 """A question from the agent, and the ways to answer it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import reflex as rx
 from reflex.vars import ObjectVar
@@ -52,6 +52,7 @@ def _form(row: ObjectVar[QuestionRow]) -> rx.Component:
 def _field(field: ObjectVar[FormField]) -> Any:
     name = f"field:{field.name}"
     words = rx.el.span(field.label, when(field.required, rx.el.span(" *", aria_hidden="true", class_name="required")))
+    own_words = t("Or write your own answer")
     props = {"name": name, "required": field.required, "class_name": "field"}
     select = rx.el.select(
         rx.el.option(t("Choose…"), value=""),
@@ -77,9 +78,20 @@ def _field(field: ObjectVar[FormField]) -> Any:
                 data_required=field.required,
             ),
         ),
+        (
+            "select_or_text",
+            rx.el.fieldset(
+                rx.el.legend(words),
+                rx.foreach(
+                    field.choices,
+                    lambda choice: _tick(choice.label, "radio", name=name, custom_attrs={"value": choice.id}),
+                ),
+                rx.el.input(type="text", name=name, placeholder=own_words, aria_label=own_words, class_name="field"),
+            ),
+        ),
         rx.el.label(words, control),
     )
 
 
-def _tick(words: Any, **props: Any) -> rx.Component:
-    return rx.el.label(rx.el.input(type="checkbox", **props), words, class_name="tick")
+def _tick(words: Any, kind: Literal["checkbox", "radio"] = "checkbox", **props: Any) -> rx.Component:
+    return rx.el.label(rx.el.input(type=kind, **props), words, class_name="tick")

@@ -20,6 +20,7 @@ MARK_WORDS = {
     "running": "Running",
     "waiting": "Waiting for you",
     "succeeded": "Finished, not seen yet",
+    "cut_short": "Cut short, not seen yet",
     "failed": "Failed, not seen yet",
 }
 

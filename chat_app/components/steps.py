@@ -17,6 +17,7 @@ def step_line(step: ObjectVar[Step]) -> rx.Component:
             icon(step.icon),
             rx.el.span(t(step.label), class_name="step-label"),
             rx.el.span(step.target, class_name="step-target"),
+            when(step.edited, rx.el.span(t("Edited"), class_name="badge")),
             when(step.status, status_mark(step.status)),
             when(step.openable, icon("chevron")),
             class_name="step-line",

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from chat_app.fold.messages import Message, Prompt, Reply, Result, Stored, ToolReply
+from chat_app.fold.text import Text, paged
 
 
 def paired(sequence: Iterable[Stored]) -> tuple[dict[str, Message], dict[str, Result]]:
@@ -12,7 +13,11 @@ def paired(sequence: Iterable[Stored]) -> tuple[dict[str, Message], dict[str, Re
     messages: dict[str, Message] = {}
     orphans: dict[str, Result] = {}
     callers: dict[str, str] = {}  # some providers reuse call ids, so the latest caller is meant
+    question: Text | None = None
     for item in sequence:
+        if isinstance(item, Reply) and item.text == question and not item.calls:
+            continue  # a backend may repeat its question as a reply
+        question = paged(item.result.text) if isinstance(item, ToolReply) and item.result.question else None
         if not isinstance(item, ToolReply):
             messages[item.id] = merged(messages.get(item.id), item)
             if isinstance(item, Reply):
@@ -41,6 +46,7 @@ def merged(old: Message | None, new: Message) -> Message:
         return replace(
             new,
             calls=tuple(replace(call, result=results.get(call.id, call.result)) for call in new.calls),
+            stop_reason=new.stop_reason or old.stop_reason,
             reasoning=new.reasoning or old.reasoning,
             citations=new.citations or old.citations,
             # Later copies in thread state add the subagents' tokens to the caller's own.
@@ -48,4 +54,5 @@ def merged(old: Message | None, new: Message) -> Message:
             seconds=old.seconds if new.seconds is None else new.seconds,
             run_id=new.run_id or old.run_id,
         )
-    return new
+    # Once its run's prompt has been compacted away, state no longer tells who wrote a message in the user's role.
+    return old if isinstance(old, Reply) and not new.run_id and isinstance(new, Prompt) else new

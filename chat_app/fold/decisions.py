@@ -8,7 +8,7 @@ import msgspec
 from chat_app.fold.messages import Value
 from chat_app.fold.turn import Turn
 
-REPLY, REPLY_AS_JSON = "reply", "reply_json"
+REPLY, REPLY_AS_JSON, CONTINUE = "reply", "reply_json", "continue"
 
 
 class Decision(Value, frozen=True):

@@ -1,6 +1,7 @@
 """The vocabulary of a run. These are stored in the run log and in exports, so their fields are a format."""
 
 from chat_app.fold.messages import Failure, Interrupt, Message, Prompt, Result, Subtask, ThreadValues, Value
+from chat_app.fold.text import Text
 from chat_app.fold.turn import Link
 
 
@@ -11,6 +12,14 @@ class Body(Value, frozen=True, tag=True, tag_field="kind"):
 class RunStarted(Body, frozen=True):
     baseline: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
+    earlier_answer: Text = ()
+    aside: tuple[str, ...] = ()  # as in the checkpoint
+
+
+class RunReopened(Body, frozen=True):
+    """The backend's record has shown our ending to be wrong."""
+
+    baseline: tuple[str, ...] = ()
 
 
 class UserMessageCreated(Body, frozen=True):
@@ -45,11 +54,21 @@ class MessageStored(Body, frozen=True):
     message: Message
 
 
+class MessagesRetracted(Body, frozen=True):
+    message_ids: tuple[str, ...]
+
+
 class Snapshot(Body, frozen=True):
     """What durable state holds that the run did not. `order` names each new message and its known neighbours."""
 
     order: tuple[str, ...]
     messages: tuple[Message, ...]
+
+
+class OrderStored(Body, frozen=True):
+    """State holds these replies in another order than they came in, as it does those of parallel branches."""
+
+    order: tuple[str, ...]
 
 
 class SubtaskUpdated(Body, frozen=True):
@@ -89,32 +108,41 @@ class StopRefused(Body, frozen=True):
     pass
 
 
-class RunSucceeded(Body, frozen=True):
+class RunEnded(Body, frozen=True, kw_only=True):
+    seconds: float | None = None  # how long it took by the backend's clock
+
+
+class RunSucceeded(RunEnded, frozen=True):
+    """With a `stop_reason`, it was cut short."""
+
     stop_reason: str = ""
 
 
-class RunWaiting(Body, frozen=True):
+class RunWaiting(RunEnded, frozen=True):
     pass
 
 
-class RunStopped(Body, frozen=True):
+class RunStopped(RunEnded, frozen=True):
     pass
 
 
-class RunFailed(Body, frozen=True):
+class RunFailed(RunEnded, frozen=True):
     failure: Failure
 
 
 Ending = RunSucceeded | RunWaiting | RunStopped | RunFailed
 Change = (
     RunStarted
+    | RunReopened
     | UserMessageCreated
     | MessageDelta
     | CallStarted
     | ArgumentDelta
     | CallFinished
     | MessageStored
+    | MessagesRetracted
     | Snapshot
+    | OrderStored
     | SubtaskUpdated
     | ValuesChanged
     | ModelRetried

@@ -77,6 +77,7 @@ class Interrupt(Value, frozen=True):
     id: str
     text: str = ""
     actions: tuple[Action, ...] = ()
+    before: tuple[str, ...] = ()  # of a breakpoint, which asks nothing: the nodes that run next
 
 
 class Todo(Value, frozen=True):
@@ -109,6 +110,7 @@ class Result(Value, frozen=True):
     question: Question | None = None
     subtask: "Subtask | None" = None
     screenshot: str = ""  # the path of what a browser tool saw
+    edited_args: dict[str, Text] | None = None  # what its text claims that a person had the tool run with
 
 
 class Call(Value, frozen=True):
@@ -118,6 +120,7 @@ class Call(Value, frozen=True):
     tool: str
     args: dict[str, Text] = {}
     result: Result | None = None
+    proposed: dict[str, Text] | None = None  # the model's own arguments, if a person replaced them
 
 
 class SubtaskStep(Value, frozen=True):
@@ -156,7 +159,7 @@ class Prompt(Value, frozen=True, tag="prompt"):
 
 
 class Reply(Value, frozen=True, tag="reply"):
-    """One message of the model. It is a draft until the backend has `stored` it."""
+    """One message of the agent. It is a draft until the backend has `stored` it."""
 
     id: str
     text: Text = ()
@@ -170,10 +173,13 @@ class Reply(Value, frozen=True, tag="reply"):
     run_id: str = ""
     pictures: tuple[str, ...] = ()  # data URLs
     citations: tuple[Citation, ...] = ()
+    stop_reason: str = ""  # set if a limit or a filter ended it
+    injected: bool = False  # the agent wrote it in the user's role, as a critic's remark is
+    unnamed: bool = False  # a draft that a step wrote with no id
     # Where a draft stands in the search for inline <think> tags.
     unsorted: str = ""
     thinking: bool = False
-    in_code: bool = False
+    tags_done: bool = False
 
 
 class ToolReply(Value, frozen=True, tag="tool"):

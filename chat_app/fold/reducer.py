@@ -4,14 +4,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from chat_app.fold import drafts
 from chat_app.fold import events as ev
 from chat_app.fold.copies import merged, with_results
 from chat_app.fold.messages import Call, Message, Prompt, Reply, Result, Subtask, Value
-from chat_app.fold.order import placed, placed_from_snapshot
+from chat_app.fold.order import in_stored_order, placed, placed_from_snapshot
+from chat_app.fold.retraction import without
 from chat_app.fold.subtasks import updated
 from chat_app.fold.text import Text, extended, tail
-from chat_app.fold.thinking import absorb, flushed
-from chat_app.fold.turn import Status, Turn
+from chat_app.fold.thinking import absorb
+from chat_app.fold.turn import Turn
 
 MISSING = " […] "
 
@@ -42,20 +44,27 @@ def replay(events: Iterable[ev.Event], fold: Fold | None = None) -> Fold:
 
 def changed(turn: Turn, change: ev.Change, at: float) -> Turn:
     if not turn.active:
-        return turn
+        return _reopened(turn, change.baseline) if isinstance(change, ev.RunReopened) else turn
     match change:
         case ev.MessageDelta() | ev.CallStarted() | ev.ArgumentDelta():
             return _streamed(turn, change)
-        case ev.RunStarted(baseline, replaces):
+        case ev.RunStarted(baseline, replaces, earlier_answer, aside):
             follows = next((key for key in reversed(baseline) if key not in replaces), "")
-            return replace(turn, baseline=frozenset(baseline), follows=follows, replaces=replaces, started_at=at)
+            turn = replace(turn, follows=follows, replaces=replaces, earlier_answer=earlier_answer, started_at=at)
+            return replace(turn, baseline=frozenset(baseline), baseline_order=baseline, aside=frozenset(aside))
+        case ev.RunReopened():
+            return turn
         case ev.UserMessageCreated(prompt):
             # A regenerated turn reuses its prompt, which must not count as the past.
             return _put(replace(turn, baseline=turn.baseline - {prompt.id}), prompt)
         case ev.MessageStored(message):
             return _stored(replace(turn, after_gap=False), message)
+        case ev.MessagesRetracted(message_ids):
+            return replace(without(turn, message_ids), retracted=turn.retracted.union(message_ids))
         case ev.Snapshot():
             return _reconciled(turn, change)
+        case ev.OrderStored(order):
+            return replace(turn, order=in_stored_order(turn.order, [key for key in order if key in turn.messages]))
         case ev.CallFinished(call_id, result):
             return with_result(replace(turn, after_gap=False), call_id, result)
         case ev.SubtaskUpdated(call_id, update):
@@ -77,14 +86,23 @@ def changed(turn: Turn, change: ev.Change, at: float) -> Turn:
             return replace(turn, status="stopping")
         case ev.StopRefused():
             return _gapped(replace(turn, status="running"))
-        case ev.RunSucceeded(stop_reason):
-            return _settled(replace(turn, stop_reason=stop_reason), "succeeded", at)
+        case ev.RunSucceeded() | ev.RunWaiting() | ev.RunStopped() | ev.RunFailed():
+            return _settled(ended(replace(turn, seconds=at - turn.started_at), change))
+
+
+def ended(turn: Turn, ending: ev.Ending) -> Turn:
+    if ending.seconds is not None:
+        turn = replace(turn, seconds=ending.seconds)
+    match ending:
+        case ev.RunSucceeded(reason):
+            status = "cut_short" if reason else "succeeded"
+            return replace(turn, status=status, stop_reason=reason, failure=None, earlier_answer=())
         case ev.RunWaiting():
-            return _settled(turn, "waiting", at)
+            return replace(turn, status="waiting", failure=None, earlier_answer=())
         case ev.RunStopped():
-            return _settled(turn, "stopped", at)
+            return replace(turn, status="stopped")
         case ev.RunFailed(failure):
-            return _settled(replace(turn, failure=failure), "failed", at)
+            return replace(turn, status="failed", failure=failure)
 
 
 def with_result(turn: Turn, call_id: str, result: Result) -> Turn:
@@ -132,12 +150,15 @@ def _stored(turn: Turn, message: Message) -> Turn:
     foreign_prompt = isinstance(message, Prompt) and turn.prompt and turn.prompt.id != message.id
     if message.id in turn.baseline or foreign_prompt:
         return turn
-    return _put(replace(turn, retrying=""), merged(turn.messages.get(message.id), message))
+    known = turn.messages.get(message.id)
+    turn = replace(turn, retrying="", retracted=turn.retracted - {message.id})
+    return _put(turn if known else drafts.without_copies(turn, [message]), merged(known, message))
 
 
 def _reconciled(turn: Turn, snapshot: ev.Snapshot) -> Turn:
     if turn.after_gap and any(isinstance(each, Reply) and each.id not in turn.messages for each in snapshot.messages):
         turn = _without(turn, [draft for draft in turn.drafts() if draft.id not in snapshot.order])
+    turn = drafts.without_copies(turn, (each for each in snapshot.messages if each.id not in turn.messages))
     prompt = turn.prompt or next((each for each in snapshot.messages if isinstance(each, Prompt)), None)
     order = placed_from_snapshot(turn, snapshot.order, prompt.id if prompt else None)
     messages = turn.messages | {each.id: merged(turn.messages.get(each.id), each) for each in snapshot.messages}
@@ -157,10 +178,8 @@ def _adopted(turn: Turn) -> Turn:
     return replace(turn, messages=turn.messages | replies, orphans=orphans)
 
 
-def _without(turn: Turn, drafts: list[Reply]) -> Turn:
-    gone = {draft.id for draft in drafts}
-    order = tuple(key for key in turn.order if key not in gone)
-    return replace(turn, order=order, messages={key: turn.messages[key] for key in order})
+def _without(turn: Turn, replies: list[Reply]) -> Turn:
+    return without(turn, {reply.id for reply in replies})
 
 
 def _gapped(turn: Turn) -> Turn:
@@ -183,18 +202,10 @@ def _marked(text: Text) -> Text:
     return text if tail(text).endswith(MISSING) else extended(text, MISSING)
 
 
-def _settled(turn: Turn, status: Status, at: float) -> Turn:
-    """Drafts that never reached the backend's state were retried, except the one that a bad ending cut short."""
-    drafts = turn.drafts()
-    last = next((reply for reply in reversed(list(turn.replies())) if not reply.failure), None)
-    if status in ("stopped", "failed") and last and not last.stored:
-        turn = _put(turn, flushed(drafts.pop()))
-    return replace(
-        _without(turn, drafts),
-        status=status,
-        seconds=at - turn.started_at,
-        baseline=frozenset(),
-        link="live",
-        retrying="",
-        after_gap=False,
-    )
+def _settled(turn: Turn) -> Turn:
+    turn = replace(drafts.settled(turn), baseline=frozenset(), baseline_order=(), aside=frozenset())
+    return replace(turn, link="live", retrying="", after_gap=False)
+
+
+def _reopened(turn: Turn, baseline: tuple[str, ...]) -> Turn:
+    return replace(turn, status="running", failure=None, baseline=frozenset(baseline), baseline_order=baseline)

@@ -20,12 +20,15 @@ def from_update(turn: Turn, sequence: Sequence[Stored]) -> list[ev.Change]:
     start = max((index for index, each in enumerate(sequence) if isinstance(each, Prompt)), default=0)
     _, orphans = paired(sequence[start:])
     finished = [ev.CallFinished(call_id, result) for call_id, result in orphans.items()]
-    return [*finished, *map(ev.MessageStored, own(turn, list(messages.values())))]
+    ours = own(turn, list(messages.values()))
+    if any(earlier.id not in turn.messages and later.id in turn.messages for earlier, later in pairwise(ours)):
+        return [*finished, *from_snapshot(turn, ours)]  # a new message stands ahead of one that has streamed
+    return [*finished, *map(ev.MessageStored, ours)]
 
 
 def from_snapshot(turn: Turn, messages: Sequence[Message]) -> list[ev.Change]:
     """For the thread's messages in their true order, complete or compacted."""
-    ours = own(turn, messages)
+    ours = [each for each in own(turn, messages) if each.id not in turn.retracted]
     news = [each for each in ours if merged(known := turn.messages.get(each.id), each) != known]
     if not news:
         return []
@@ -36,8 +39,11 @@ def from_snapshot(turn: Turn, messages: Sequence[Message]) -> list[ev.Change]:
 
 def own(turn: Turn, messages: Sequence[Message]) -> Sequence[Message]:
     """The stretch that is this run's: after the baseline, and clear of the turns of other prompts."""
-    start = next((index + 1 for index in reversed(range(len(messages))) if messages[index].id in turn.baseline), 0)
-    rest = messages[start:]
+    resumes = bool(turn.prompt and turn.prompt.answers and all(each.id != turn.prompt.id for each in messages))
+    # A branch that was paused may write ahead of one that had finished, so then only a prompt bounds the past.
+    bounds = (index for index in reversed(range(len(messages))) if not resumes or isinstance(messages[index], Prompt))
+    start = next((index + 1 for index in bounds if messages[index].id in turn.baseline), 0)
+    rest = [each for each in messages[start:] if each.id not in turn.baseline]
     prompts = [index for index, each in enumerate(rest) if isinstance(each, Prompt)]
     if not prompts:
         return rest
@@ -65,11 +71,22 @@ def from_durable(turn: Turn, thread: Thread) -> list[ev.Change]:
     interrupts = thread.checkpoint.interrupts
     is_over = not any(record.status == "active" for record in thread.records)
     asked = [ev.InputRequested(interrupts)] if interrupts and is_over else []
-    return [*changes, ev.ValuesChanged(thread.checkpoint.values), *asked]
+    order = [ev.OrderStored(tuple(each.id for each in own(turn, messages) if isinstance(each, Reply)))] * is_over
+    return [*changes, *order, ev.ValuesChanged(thread.checkpoint.values), *asked]
+
+
+def reopening(turn: Turn, record: RunRecord, thread: Thread) -> ev.RunReopened:
+    started = _opening(replace(record, prompt=turn.prompt), thread)[0]
+    return ev.RunReopened(tuple(key for key in started.baseline if key not in turn.messages))
 
 
 def opening(record: RunRecord, thread: Thread) -> list[ev.Change]:
     """The first events of a run that another client started: the past is whatever stands before its prompt."""
+    started, prompt = _opening(record, thread)
+    return [started, ev.UserMessageCreated(prompt)] if prompt else [started]
+
+
+def _opening(record: RunRecord, thread: Thread) -> tuple[ev.RunStarted, Prompt | None]:
     messages = list(stored_messages(thread)[0].values())
     prompts = [each for each in messages if isinstance(each, Prompt)]
     sent = record.prompt or Prompt("", "")
@@ -77,6 +94,4 @@ def opening(record: RunRecord, thread: Thread) -> list[ev.Change]:
     if not prompt and prompts and not sent.id and not prompts[-1].run_id and prompts[-1].text == sent.text:
         prompt = prompts[-1]
     past = messages[: messages.index(prompt)] if prompt else [each for each in messages if each.run_id != record.id]
-    known = prompt or (sent if sent.id else None)
-    started = ev.RunStarted(tuple(each.id for each in past), record.replaces)
-    return [started, ev.UserMessageCreated(known)] if known else [started]
+    return ev.RunStarted(tuple(each.id for each in past), record.replaces), prompt or (sent if sent.id else None)

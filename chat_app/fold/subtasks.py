@@ -34,7 +34,7 @@ def call_status(turn: Turn, reply: Reply, call: Call) -> StepStatus:
         return "succeeded" if call.result.ok else "failed"
     if turn.active:
         return "running" if reply.stored else "queued"
-    return turn.paused_calls if turn.status == "waiting" and reply is turn.last_reply else "stopped"
+    return turn.paused_calls if turn.status == "waiting" else "stopped"
 
 
 def card_of(turn: Turn, reply: Reply, call: Call, backfill: tuple[SubtaskStep, ...] = ()) -> Subtask:

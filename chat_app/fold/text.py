@@ -1,5 +1,8 @@
 """Growing text, held in pages so that appending never copies what came before."""
 
+import json
+from typing import Any
+
 Text = tuple[str, ...]
 
 PAGE = 2048
@@ -7,6 +10,16 @@ PAGE = 2048
 
 def paged(text: str) -> Text:
     return tuple(text[start : start + PAGE] for start in range(0, len(text), PAGE))
+
+
+def pretty(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def arguments(args: Any) -> dict[str, Text]:
+    """A tool call's decoded arguments as a `Call` holds them."""
+    named = args if isinstance(args, dict) else {"arguments": args} if args else {}
+    return {name: paged(value if isinstance(value, str) else pretty(value)) for name, value in named.items()}
 
 
 def extended(text: Text, more: str) -> Text:

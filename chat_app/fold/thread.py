@@ -22,6 +22,8 @@ class Checkpoint(Value, frozen=True):
     messages: tuple[Stored, ...] = ()
     values: ThreadValues = ThreadValues()
     interrupts: tuple[Interrupt, ...] = ()
+    run_id: str = ""  # the run that wrote it, where the backend tells
+    aside: tuple[str, ...] = ()  # the ids of hidden messages, and of those that only a paused subgraph holds
 
 
 class Thread(Value, frozen=True):

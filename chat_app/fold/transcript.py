@@ -1,17 +1,20 @@
 """All sources as one list of turns: history orders them, stored text wins, and the run log adds what is lacking."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from msgspec.structs import replace
 
-from chat_app.fold import events as ev
 from chat_app.fold import resuming
+from chat_app.fold.approved import as_reported
 from chat_app.fold.copies import merged, paired
+from chat_app.fold.drafts import without_copies
 from chat_app.fold.messages import Message, Prompt, Reply, ThreadValues, Usage
 from chat_app.fold.order import in_stored_order, placed_from_snapshot
-from chat_app.fold.outcome import RunRecord, ending
+from chat_app.fold.outcome import RunRecord, ending, reconsidered
 from chat_app.fold.reducer import changed
+from chat_app.fold.retraction import without
 from chat_app.fold.thread import Thread, stored_messages
 from chat_app.fold.turn import Turn
 
@@ -26,20 +29,28 @@ def turns_of(thread: Thread) -> list[Turn]:
     stored, orphans = stored_messages(thread)
     replaced = _replaced(thread)
     runs = [run for run in thread.runs.values() if run.run_id not in replaced]
+    retracted = {key for run in runs for key in run.retracted}
     groups = _grouped(stored.values(), runs, replaced)
     _place_unstored(groups, runs, thread)
     records = {record.id: record for record in thread.records}
     records |= {record.prompt.id: record for record in thread.records if record.prompt}
+    last_resumes, edits = _last_resumes(thread), [edit for record in thread.records for edit in record.edits]
     turns: list[Turn] = []
     shown: set[str] = set()
-    for group in groups:
-        turn = _logged(group.run, group.stored, records) if group.run else _unlogged(group.stored, records)
+    for group in _resumes_in_order(groups):
+        if group.run:
+            turn = _logged(group.run, group.stored, records)
+        else:
+            turn = _unlogged(group.stored, records, last_resumes)
+        turn = without(turn, retracted) if retracted else turn
+        if turn.earlier_answer and not replaced.issuperset(turn.replaces):
+            turn = replace(turn, earlier_answer=())  # the backend has put the earlier turn back
         if not turns and orphans and not group.run:
             turn = replace(turn, orphans=orphans)
         if not shown.isdisjoint(turn.order):
             turn = replace(turn, order=tuple(key for key in turn.order if key not in shown))
         shown.update(turn.order)
-        resuming.append(turns, turn)
+        resuming.append(turns, as_reported(turn, edits))
     if turns:
         turns[-1] = resuming.as_it_stands(turns[-1], thread)
     return turns
@@ -47,7 +58,11 @@ def turns_of(thread: Thread) -> list[Turn]:
 
 def values_of(thread: Thread, turns: Sequence[Turn]) -> ThreadValues:
     values = thread.checkpoint.values
-    return values.updated(turns[-1].values) if turns and turns[-1].active else values
+    if turns and turns[-1].active:
+        return values.updated(turns[-1].values)
+    # State keeps a to-do as the run left it, but nobody is working on it now.
+    todos = (replace(todo, status="pending") if todo.status == "in_progress" else todo for todo in values.todos or ())
+    return replace(values, todos=tuple(todos)) if values.todos else values
 
 
 def _replaced(thread: Thread) -> set[str]:
@@ -89,6 +104,16 @@ def _grouped(stored: Iterable[Message], runs: list[Turn], replaced: set[str]) ->
     return groups
 
 
+def _resumes_in_order(groups: list[_Group]) -> Iterator[_Group]:
+    """State lists parallel branches in the graph's order, whichever run finished them."""
+
+    def resumes(group: _Group) -> bool:
+        return bool(group.run and group.run.prompt and group.run.prompt.answers)
+
+    for are_resumes, stretch in groupby(groups, resumes):
+        yield from sorted(stretch, key=lambda group: group.run.started_at if are_resumes and group.run else 0)
+
+
 def _place_unstored(groups: list[_Group], runs: list[Turn], thread: Thread) -> None:
     """Runs that the backend has no trace of (yet, or any more) stand after what they followed."""
     placed = {group.run.run_id for group in groups if group.run}
@@ -120,18 +145,30 @@ def _logged(run: Turn, stored: list[Message], records: dict[str, RunRecord]) -> 
     order = placed_from_snapshot(run, [each.id for each in stored], prompt.id if prompt else None)
     order = in_stored_order(order, [each.id for each in stored if isinstance(each, Reply)])
     messages = run.messages | {each.id: merged(run.messages.get(each.id), each) for each in stored}
-    return _counted(replace(run, order=order, messages=messages), records.get(run.run_id))
+    turn = without_copies(replace(run, order=order, messages=messages), stored)
+    return _counted(reconsidered(turn, records.get(run.run_id)), records.get(run.run_id))
 
 
-def _unlogged(stored: list[Message], records: dict[str, RunRecord]) -> Turn:
+def _last_resumes(thread: Thread) -> dict[str, RunRecord]:
+    """For each run that paused, the last run that resumed it unlogged. State does not tell their messages apart."""
+    last, paused = {}, ""
+    for record in thread.records:
+        if not (record.prompt and record.prompt.answers and not record.prompt.text):
+            paused = record.id
+        elif record.status != "active" and record.id not in thread.runs:
+            last[paused] = record
+    return last
+
+
+def _unlogged(stored: list[Message], records: dict[str, RunRecord], last_resumes: dict[str, RunRecord]) -> Turn:
     run_id = next((each.run_id for each in reversed(stored) if each.run_id), "")
     record = records.get(run_id) or records.get(stored[0].id)
     turn = Turn(record.id if record else run_id, order=tuple(each.id for each in stored))
     turn = replace(turn, messages={each.id: each for each in stored})
     if record and record.status == "active":
         return turn
-    end: ev.Change = ending(turn, record or RunRecord(run_id, "success"))
-    seconds = next((reply.seconds for reply in turn.replies() if reply.seconds is not None), None)
+    end = ending(turn, last_resumes.get(turn.run_id) or record or RunRecord(run_id, "success"))
+    seconds = next((reply.seconds for reply in turn.replies() if reply.seconds is not None), record and record.seconds)
     return _counted(replace(changed(turn, end, 0), seconds=seconds), record)
 
 

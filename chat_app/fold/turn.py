@@ -8,6 +8,7 @@ from chat_app.fold.messages import (
     Interrupt,
     Message,
     Prompt,
+    Question,
     Reply,
     Result,
     StepStatus,
@@ -16,9 +17,23 @@ from chat_app.fold.messages import (
     Usage,
     Value,
 )
+from chat_app.fold.questions import question_of
+from chat_app.fold.text import Text
 
-Status = Literal["running", "stopping", "succeeded", "waiting", "stopped", "failed"]
+Status = Literal["running", "stopping", "succeeded", "cut_short", "waiting", "stopped", "failed"]
 Link = Literal["live", "reconnecting", "polling"]
+
+PRESENT_TOOL = "present_files"
+# A model may call these as it gives its answer, and then have nothing to add.
+_CLOSING_TOOLS = (PRESENT_TOOL, "write_todos")
+
+
+class Repeatable(Value, frozen=True):
+    """What already shows from the pauses that led to a turn, and that a resumed node may write again."""
+
+    replies: frozenset[str] = frozenset()  # the user's
+    drafts: tuple[Text, ...] = ()
+    message_ids: frozenset[str] = frozenset()
 
 
 class Turn(Value, frozen=True):
@@ -30,15 +45,20 @@ class Turn(Value, frozen=True):
     subtasks: dict[str, Subtask] = {}
     interrupts: tuple[Interrupt, ...] = ()
     paused_calls: StepStatus = "waiting"  # what has become of the calls that the interrupts held up
+    repeatable: Repeatable = Repeatable()
     values: ThreadValues = ThreadValues()
     failure: Failure | None = None
     stop_reason: str = ""
     usage: Usage = Usage()
     started_at: float = 0
     seconds: float | None = None
+    retracted: frozenset[str] = frozenset()  # replies, of this turn or an earlier one, that the agent took back
+    earlier_answer: Text = ()  # of the turn that this one runs again, until it has an answer of its own
 
     # The anchor: what the thread held at submit, the last message of that, and the ids that this run supersedes.
     baseline: frozenset[str] = frozenset()
+    baseline_order: tuple[str, ...] = ()
+    aside: frozenset[str] = frozenset()
     follows: str = ""
     replaces: tuple[str, ...] = ()
 
@@ -72,13 +92,33 @@ class Turn(Value, frozen=True):
     def drafts(self) -> list[Reply]:
         return [reply for reply in self.replies() if not reply.stored]
 
+    def last_substantial(self) -> Reply | None:
+        """The model's last reply that says or calls something."""
+        replies = (self.messages[key] for key in reversed(self.order))
+        return next((each for each in replies if isinstance(each, Reply) and _is_substantial(each)), None)
+
+    def question(self) -> Question | None:
+        """What the agent asked last, if it has said nothing since."""
+        return question_of(last) if (last := self.last_substantial()) else None
+
     def final_answer(self) -> Reply | None:
-        """The last text-only reply; while the run goes on there is none, as a tool call may still join it."""
+        """The reply that the run ended on. While the run goes on there is none, as a tool call may still join it."""
         if self.active:
             return None
-        last = next((reply for reply in reversed(list(self.replies())) if not reply.failure), None)
-        return last if last and (has_text(last) or last.pictures) and not last.calls else None
+        replies = [reply for reply in self.replies() if _is_substantial(reply)]
+        stored = [reply for reply in replies if reply.stored]
+        # What streamed after a stored answer, and was not stored itself, was a side call.
+        if self.status in ("succeeded", "cut_short") and stored and not stored[-1].calls:
+            return stored[-1]
+        if not replies or not (has_text(last := replies[-1]) or last.pictures):
+            return None
+        is_closed = self.last_reply is not last and all(call.tool in _CLOSING_TOOLS for call in last.calls)
+        return last if is_closed or not last.calls else None
 
 
 def has_text(reply: Reply) -> bool:
     return any(not page.isspace() for page in reply.text)
+
+
+def _is_substantial(reply: Reply) -> bool:
+    return not reply.injected and not reply.failure and bool(has_text(reply) or reply.pictures or reply.calls)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from chat_app.fold import decisions
-from chat_app.fold.decisions import REPLY, Decision
+from chat_app.fold.decisions import CONTINUE, REPLY, Decision
 from chat_app.fold.messages import Action, Call, Interrupt, Prompt
 from chat_app.fold.turn import Turn
 from chat_app.render.files import FileUrls
@@ -23,6 +23,7 @@ MADE = {
     "reject": "Rejected",
     "respond": "Answered in place of the tool",
     REPLY: "Your reply",
+    CONTINUE: "Continued",
 }
 
 # Control, zero-width and direction characters could make a command read as another.
@@ -31,7 +32,7 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2
 
 @dataclass(frozen=True)
 class Ask:
-    """A tool call to decide on, or (with no `tool`) a request to reply to."""
+    """A tool call to decide on, or (with no `tool`) a request to reply to or a breakpoint."""
 
     tool: str = ""
     target: str = ""
@@ -50,7 +51,7 @@ class ApprovalRow(Row):
 
     id: str
     state: str
-    has_actions: bool
+    awaited: str
     asks: tuple[Ask, ...]
 
 
@@ -64,22 +65,26 @@ def approval_rows(turn: Turn, next_prompt: Prompt | None, last: bool, show_detai
         made = made if len(made) == len(asks) else [Decision("")] * len(asks)
         asks = [_decided(ask, decision, show_details) for ask, decision in zip(asks, made, strict=True)]
     pause = decisions.pause_id(turn)
-    has_actions = any(ask.tool for ask in asks)
-    return [ApprovalRow(f"a:{pause}", "approval", "question", pause, state, has_actions, tuple(asks))]
+    return [ApprovalRow(f"a:{pause}", "approval", "question", pause, state, awaited(turn), tuple(asks))]
 
 
-def awaited(turn: Turn) -> Literal["", "reply", "replies", "approval"]:
+def awaited(turn: Turn) -> Literal["", "reply", "replies", "approval", "continue"]:
     """What a paused turn's card asks of the user."""
     if turn.active or not turn.interrupts:
         return ""
     if any(each.actions for each in turn.interrupts):
         return "approval"
+    if turn.interrupts[0].before:
+        return "continue"
     return "reply" if len(turn.interrupts) == 1 else "replies"
 
 
 def _asks(interrupt: Interrupt, show_details: bool, urls: FileUrls) -> list[Ask]:
     if interrupt.actions:
         return [_action(action, show_details, urls) for action in interrupt.actions]
+    if interrupt.before:
+        nodes = _visible("\n".join(interrupt.before))
+        return [Ask(details=(Detail("", nodes, False),) if nodes else (), offers=(CONTINUE,))]
     text = interrupt.text
     caveat = TOO_LONG if len(text) > MAX_CHARS else ""
     if text.startswith(("{\n", "[\n")):

@@ -46,7 +46,7 @@ def subtask_row(
     )
 
 
-def question_row(question: Question, reply: Prompt | None, answerable: bool, urls: FileUrls) -> QuestionRow:
+def question_row(key: str, question: Question, reply: Prompt | None, answerable: bool, urls: FileUrls) -> QuestionRow:
     """`reply` is the prompt that came next. If it is an ordinary message, its own bubble shows it."""
     text = "\n\n".join(part for part in (question.context, question.text) if part)
     fields = tuple(
@@ -54,7 +54,7 @@ def question_row(question: Question, reply: Prompt | None, answerable: bool, url
         for each in question.fields
     )
     return QuestionRow(
-        f"q:{question.id}",
+        key,
         "question",
         "question",
         id=question.id,

@@ -18,6 +18,7 @@ UNFINISHED = {
     "running": "The agent was still working.",
     "stopping": "The run was stopped.",
     "stopped": "The run was stopped.",
+    "cut_short": "The answer was cut short.",
     "failed": "The run failed.",
 }
 

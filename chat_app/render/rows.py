@@ -81,6 +81,7 @@ class Step:
     open: bool
     details: tuple[Detail, ...]
     screenshot: FileLink | None = None
+    edited: bool = False  # by the person who approved it
     spent: Spent | None = None  # on the model call that asked for this step and those beside it
 
 
@@ -157,6 +158,7 @@ class NoticeRow(Row):
     title: str
     text: str
     retry: bool
+    can_continue: bool = False
 
 
 @dataclass(frozen=True)

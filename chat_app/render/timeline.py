@@ -84,6 +84,8 @@ class Timeline:
                 for message in messages:
                     self._store(message.id)
             case ev.CallFinished(call_id, result):
+                if call_id in turn.orphans:  # the call was made before the pause that this run resumes
+                    self._begin_call(Call(call_id, result.tool), start=0)
                 self._close_call(call_id, result.subtask.status if result.subtask else _status(result.ok))
             case ev.SubtaskUpdated(call_id, update) if update.status not in UNFINISHED:
                 self._close_call(call_id, update.status)
@@ -105,7 +107,8 @@ class Timeline:
     def facts(self) -> Facts:
         tokens = sum(each.usage.total for each in (*self._turn.replies(), *self._turn.subtasks.values()))
         first_token = "" if self._first_token is None else precise(self._first_token)
-        return Facts(first_token, precise(self._now), units.count(tokens) if tokens else "")
+        seconds = self._now if self._turn.active or self._turn.seconds is None else self._turn.seconds
+        return Facts(first_token, precise(seconds), units.count(tokens) if tokens else "")
 
     def _bar(self, key: str, span: _Span) -> Bar:
         end, position = (self._now, len(self.times)) if span.status == "running" else (span.end, span.position)
@@ -137,15 +140,15 @@ class Timeline:
             self._open.pop(("model", called)).status = _status(not reply.failure)
             self._model_free = self._now
             for call in reply.calls:
-                self._begin_call(call)
+                self._begin_call(call, self._now)
         for call in reply.calls:
             if call.result:
                 self._close_call(call.id, _status(call.result.ok))
 
-    def _begin_call(self, call: Call) -> None:
+    def _begin_call(self, call: Call, start: float) -> None:
         self._close_call(call.id, "stopped")  # some providers reuse call ids
         step = step_of("", call, "running", (), self._show_details)
-        span = self._begin("subtask" if call.tool == TASK_TOOL else "tool", step.label, self._now)
+        span = self._begin("subtask" if call.tool == TASK_TOOL else "tool", step.label, start)
         span.target, self._open["call", call.id] = step.target, span
 
     def _close_call(self, call_id: str, status: StepStatus) -> None:

@@ -1,12 +1,14 @@
 """How each tool's step reads. To add a tool, add a line to TOOLS."""
 
-import json
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+import msgspec
+
 from chat_app.fold.messages import Call, StepStatus
 from chat_app.fold.text import PAGE, Text, whole
+from chat_app.fold.turn import PRESENT_TOOL
 from chat_app.render.markdown.links import site_of
 from chat_app.render.rows import Detail, Link, Step
 
@@ -92,6 +94,7 @@ def step_of(key: str, call: Call, status: StepStatus, opened: Collection[str], s
         openable=show_details,
         open=is_open,
         details=_details(call) if is_open else (),
+        edited=call.proposed is not None,
     )
 
 
@@ -106,7 +109,7 @@ def summary(text: str) -> str:
 
 
 def presented_paths(call: Call) -> list[str]:
-    if call.tool != "present_files" or not call.result or not call.result.ok:
+    if call.tool != PRESENT_TOOL or not call.result or not call.result.ok:
         return []
     listed = _decoded(whole(call.args.get("filepaths", ())))
     return list(dict.fromkeys(path for path in listed if isinstance(path, str))) if isinstance(listed, list) else []
@@ -135,6 +138,6 @@ def _begun_todo(call: Call) -> str:
 
 def _decoded(text: str) -> object:
     try:
-        return json.loads(text)
+        return msgspec.json.decode(text)
     except (ValueError, RecursionError):
         return None

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field, replace
 
 from chat_app.fold.messages import Call, Prompt, Reply, SubtaskStep
+from chat_app.fold.questions import question_of
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.turn import Turn, has_text
 from chat_app.render import units
 from chat_app.render.approvals import approval_rows
 from chat_app.render.cards import RESULT, question_row, subtask_row
-from chat_app.render.endings import ending_rows
+from chat_app.render.endings import footer_row, notice_rows
 from chat_app.render.files import FileUrls
 from chat_app.render.folding import Folding
 from chat_app.render.pictures import picture_rows
 from chat_app.render.prose import Prose
-from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, StepRow, UserRow
+from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, Step, StepRow, UserRow
 from chat_app.render.sources import source_links
 from chat_app.render.tools import presented_paths, step_of
 
@@ -66,11 +67,15 @@ class TurnRows:
                 made = self._prompt(message) if isinstance(message, Prompt) else self._reply(message, message is answer)
                 cached = self._by_message[key] = (message, made)
             rows += cached[1]
+        # These results are for calls that were made before the turn, so they came first.
+        start = len(self._by_message[turn.prompt.id][1]) if turn.prompt else 0
+        rows[start:start] = self._orphans()
         self.rows = [
             *(self._folding.of(rows, setting.opened) if setting.folds else rows),
-            *self._orphans(),
             *approval_rows(turn, setting.next_prompt, setting.last, self._look.show_details, self._look.urls),
-            *ending_rows(turn, setting.last),
+            *notice_rows(turn, setting.last),
+            *self._earlier_answer(),
+            footer_row(turn, setting.last),
         ]
         return self.rows
 
@@ -96,16 +101,29 @@ class TurnRows:
         rows = self._reasoning(reply, growing and not has_text(reply)) if reply.reasoning else []
         if reply.text:
             prose = self._prose(f"t:{reply.id}").update(reply.text, complete=not growing)
-            rows += prose.rows(f"t:{reply.id}", "answer" if is_answer else "steps")
-            if not reply.calls and (sources := source_links(reply.citations, prose.sources)):
+            rows += prose.rows(f"t:{reply.id}", "answer" if is_answer else "steps", quiet=reply.injected)
+            if (is_answer or not reply.calls) and (sources := source_links(reply.citations, prose.sources)):
                 rows.append(SourcesRow(f"s:{reply.id}", "sources", "", sources))
         rows += picture_rows(reply)
         if reply.incomplete:
             note = WILL_FILL if self.turn.active else ""
             rows.append(NoticeRow(f"m:{reply.id}", "notice", "notice", "warning", MISSING_TEXT, note, False))
         for number, call in enumerate(reply.calls):
-            rows += self._call(f"c:{reply.id}:{number}", reply, call)
+            if not (call.result and call.result.question):
+                rows += self._call(f"c:{reply.id}:{number}", reply, call)
+        if question := question_of(reply):
+            answerable = self.setting.last and not self.turn.active and reply is self.turn.last_substantial()
+            rows.append(question_row(f"q:{reply.id}", question, self.setting.next_prompt, answerable, self._look.urls))
         return rows
+
+    def _earlier_answer(self) -> list[Row]:
+        if self.turn.active or not self.turn.earlier_answer:
+            return []
+        key = f"b:{self.turn.key}"
+        is_open = key not in self.setting.opened  # it shows until the reader closes it
+        line = Step(key, "", "again", "Earlier answer", "", "", (), "", openable=True, open=is_open, details=())
+        text = self._prose(key).update(self.turn.earlier_answer, complete=True).rows(key, "answer") if is_open else []
+        return [StepRow(key, "step", "steps", line), *text]
 
     def _reasoning(self, reply: Reply, growing: bool) -> list[Row]:
         key = f"r:{reply.id}"
@@ -122,9 +140,6 @@ class TurnRows:
         if call.tool == TASK_TOOL:
             card = card_of(self.turn, reply, call, self.setting.backfill.get(key, ()))
             return [subtask_row(key, call, card, opened, look.show_details, self._prose(key + RESULT))]
-        if call.result and (question := call.result.question):
-            answerable = self.setting.last and not self.turn.active and reply is self.turn.last_reply
-            return [question_row(question, self.setting.next_prompt, answerable, look.urls)]
         if paths := presented_paths(call):
             return [FilesRow(f"f{key}", "files", "files", tuple(map(look.urls.link, paths)))]
         step = step_of(key, call, call_status(self.turn, reply, call), opened, look.show_details)

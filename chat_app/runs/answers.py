@@ -12,10 +12,11 @@ import msgspec
 from chat_app.bridge.backend import Backend, Choices, RunRequest
 from chat_app.bridge.deerflow import answer_body
 from chat_app.bridge.errors import BackendError, Conflict
-from chat_app.bridge.questions import read_answer
+from chat_app.bridge.questions import question_in, read_answer
 from chat_app.bridge.resume import TOO_LATE, resume_request
 from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id
 from chat_app.fold.messages import Prompt, Question
+from chat_app.fold.questions import combined
 from chat_app.fold.turn import Turn
 from chat_app.render.approvals import HIDDEN
 from chat_app.runs.dispatch import Dispatcher
@@ -51,9 +52,9 @@ async def answer(
             raise Conflict(TOO_LATE, 409)
         if not question:
             return await resume_request(backend, thread_id, turn, message_id, decisions_in(entries))
-        text, option_id = read_answer(question, entries)
-        prompt = Prompt(message_id, text, answers=question.id, at=time.time())
-        return RunRequest(prompt, choices, answer_body(prompt, question, option_id))
+        prompt = Prompt(message_id, read_answer(question, entries)[0], answers=question.id, at=time.time())
+        real = await _unmasked_question(backend, thread_id, turn)
+        return RunRequest(prompt, choices, answer_body(prompt, real, *read_answer(real, entries)))
 
     if asked:
         with suppress(Conflict):
@@ -83,8 +84,16 @@ def _open_question(turn: Turn, question_id: str) -> tuple[str, Question | None]:
         return "", None
     if turn.interrupts and pause_id(turn) == question_id:
         return question_id, None
-    if reply := turn.last_reply:
-        for call in reply.calls:
-            if call.result and (question := call.result.question) and question.id == question_id:
-                return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{reply.id}/{question.id}")), question
+    reply, question = turn.last_substantial(), turn.question()
+    if reply and question and question.id == question_id:
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{reply.id}/{question.id}")), question
     return "", None
+
+
+async def _unmasked_question(backend: Backend, thread_id: str, turn: Turn) -> Question:
+    """Masks are only for showing, so a choice is sent as the backend holds it."""
+    reply = turn.last_substantial()
+    held = {raw.get("tool_call_id"): question_in(raw) for raw in await backend.raw_messages(thread_id)}
+    if question := combined([each for call in (reply.calls if reply else ()) if (each := held.get(call.id))]):
+        return question
+    raise Conflict(TOO_LATE, 409)

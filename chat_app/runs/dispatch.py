@@ -64,7 +64,8 @@ class Dispatcher:
             raise Conflict(BUSY, 409)
         await self._let_earlier_runs_settle(thread_id)
         record = await self._start(backend, thread_id, request, {each.id for each in records})
-        opening = [ev.RunStarted(baseline, request.replaces), ev.UserMessageCreated(request.prompt)]
+        started = ev.RunStarted(baseline, request.replaces, request.earlier_answer, checkpoint.aside)
+        opening = [started, ev.UserMessageCreated(request.prompt)]
         await self._stop_if_asked(self._hub.follow(backend, thread_id, record, opening))
 
     async def _stop_if_asked(self, run: LiveRun) -> None:

@@ -38,9 +38,10 @@ async def load(backend: Backend, thread_id: str, far_enough: Callable[[Page], bo
         raise checkpoint
     if isinstance(history, BaseException):
         raise history
-    if {_last_run(checkpoint.messages), _last_run(history.rows.values())} - {"", *(each.id for each in records)}:
+    writers = {checkpoint.run_id, _last_run(checkpoint.messages), _last_run(history.rows.values())}
+    if writers - {"", *(each.id for each in records)}:
         records = await backend.runs(thread_id)  # that run may have begun between the requests
-    return Durable(records, checkpoint, history)
+    return Durable(records, backend.attributed(checkpoint, records), history)
 
 
 def _last_run(messages: Reversible[Stored]) -> str:

@@ -105,9 +105,12 @@ class Follower:
         if not self.turn.seq:
             self._recorder.record(self._opening)
         log.overtaken.discard(run_id)
-        upstream = Upstream(self._backend, self._recorder, self._place.pace, self._place.counts)
+        joinable = bool(self._opening) or (self._record.status == "active" and self._record.joinable)
+        upstream = Upstream(self._backend, self._recorder, self._place.pace, self._place.counts, joinable)
         if not self.turn.seq:
             await upstream.adopt(self._record)
+        elif not self.turn.active:
+            await upstream.reopen_if_refuted()
         self._upstream = upstream
         if self._stop_wanted:
             self._note(ev.StopRequested())

@@ -90,7 +90,8 @@ class Hub:
         def tell(turn: Turn) -> None:
             nonlocal headline
             self.threads.tell(thread_id, turn)
-            if headline != (turn.status, turn.values.title):
+            is_old_ending = headline is None and not turn.active  # read from the log, before the run is reopened
+            if headline != (turn.status, turn.values.title) and not is_old_ending:
                 headline = (turn.status, turn.values.title)
                 self.users.tell(user_id, turn)
 

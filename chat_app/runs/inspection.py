@@ -6,6 +6,7 @@ from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import NotFound
 from chat_app.bridge.threads import summary_of
 from chat_app.fold.events import Event
+from chat_app.fold.retraction import blanked
 from chat_app.runs.log import RunLog, readable_by
 from chat_app.runs.schema import runs
 
@@ -25,4 +26,6 @@ async def logged_events(log: RunLog, backend: Backend, thread_id: str, run_id: s
     events = (await log.events(run_id))[0] if run_id in own_runs else []
     if not events:
         raise NotFound(NOT_IN_LOG, 404)
-    return events
+    turns = await log.turns(backend.user.id, thread_id, {run_id}, ())
+    retracted = {key for turn in turns for key in turn.retracted}
+    return blanked(events, retracted) if retracted else events

@@ -88,7 +88,7 @@ class ListViewer:
     def _hear(self, turn: Turn) -> None:
         if run := self._hub.live.get(turn.run_id):
             self.listing.hear(run.thread_id, turn)
-            if turn.status in ("succeeded", "failed", "waiting"):
+            if not turn.active and turn.status != "stopped":
                 self.endings.append((run.thread_id, turn))
 
     async def _patch(self, utc_offset: int) -> tuple[int | Op, ...]:

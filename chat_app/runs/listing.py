@@ -57,7 +57,7 @@ class Listing:
         """Each thread's row and the time of its last update, pinned ones first and then the newest."""
         if self._entries is None:
             live, ordered = self._live(), sorted(self.threads.values(), key=_place, reverse=True)
-            self._entries = [(thread.updated_at, self._row(thread, live)) for thread in ordered]
+            self._entries = [(thread.updated_at, self._row(thread, live)) for thread in ordered if not thread.hidden]
         return self._entries
 
     def row_of(self, thread: ThreadSummary) -> ThreadRow:

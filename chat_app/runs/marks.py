@@ -7,7 +7,7 @@ from chat_app.runs.database import Database
 from chat_app.runs.log import RunKey
 from chat_app.runs.schema import metadata
 
-UNSEEN = ("succeeded", "failed")
+UNSEEN = ("succeeded", "cut_short", "failed")
 
 marks = sa.Table(
     "marks",

@@ -164,6 +164,9 @@ class ThreadQueue:
             except (Conflict, SignedOut):
                 raise
             except BackendError as error:
+                # The backend was not reached. Sending again is safe even if it was, since the id does not change.
+                if isinstance(error, Unavailable) and error.status != 500:
+                    raise
                 await self.store.update(replace(queued[0], problem=str(error)))
         self._changed(backend)
 

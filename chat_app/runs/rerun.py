@@ -1,8 +1,10 @@
 """Running a thread's last turn again: Retry, Regenerate and Edit."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
-from chat_app.bridge.backend import Backend, Choices
+from chat_app.bridge.backend import Backend, Choices, RunRequest
 from chat_app.bridge.errors import Conflict
 from chat_app.runs.dispatch import BUSY, Dispatcher
 from chat_app.runs.watch import Watch
@@ -17,6 +19,10 @@ async def rerun(
     if turn.active:
         raise Conflict(BUSY, 409)
     prompt = turn.prompt if text is None else replace(turn.prompt, text=text)
-    await dispatcher.send(
-        backend, watch.thread_id, prompt.id, lambda: backend.rerun(watch.thread_id, turn, prompt, choices)
-    )
+    answer = turn.final_answer() if turn.status in ("succeeded", "cut_short") else None
+
+    async def prepare() -> RunRequest:
+        request = await backend.rerun(watch.thread_id, turn, prompt, choices)
+        return dataclasses.replace(request, earlier_answer=answer.text if answer else turn.earlier_answer)
+
+    await dispatcher.send(backend, watch.thread_id, prompt.id, prepare)

@@ -39,6 +39,9 @@ def index_run(connection: sa.Connection, key: RunKey, turn: Turn) -> None:
                 replaced = texts.c.run_id.in_(turn.replaces) | texts.c.message_id.in_(turn.replaces)
                 connection.execute(texts.delete().where(texts.c.thread == thread, replaced))
                 _mark(connection, thread, complete_through="", updated_at=0)  # the backend may yet roll this back
+            if turn.retracted:
+                retracted = texts.c.message_id.in_(turn.retracted) & (texts.c.kind == "answer")
+                connection.execute(texts.delete().where(texts.c.thread == thread, retracted))
             entries = [*_entries(turn, time.time()), *_title(turn.values.title or "", turn.started_at)]
             put(connection, key.user_id, thread, entries)
     except Exception as error:
@@ -64,7 +67,7 @@ def index_titles(database: Database, user_id: str, summaries: Sequence[ThreadSum
 
     for summary in reversed(summaries):
         for entry in _title(summary.title, summary.updated_at):
-            if held.get(summary.id) != entry.text:
+            if not summary.hidden and held.get(summary.id) != entry.text:
                 write(summary.id, entry)
 
 

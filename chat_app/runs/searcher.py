@@ -85,6 +85,7 @@ class Searcher:
         while len(page) == LIST_PAGE:
             page = await self._listed(len(listed))
             listed = listed + page
+        listed = [each for each in listed if not each.hidden]
         indexed = await self._database.run(lambda db: search.indexed_versions(db, self._user_id))
         due = [each for each in listed if not each.updated_at or indexed.get(each.id) != each.updated_at]
         done, failed = len(listed) - len(due), 0

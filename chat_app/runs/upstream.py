@@ -14,10 +14,11 @@ from chat_app.bridge.backend import Backend
 from chat_app.bridge.errors import BackendError, Conflict, NotFound, SignedOut
 from chat_app.bridge.frames import Frame, Translator
 from chat_app.fold import events as ev
-from chat_app.fold.outcome import RunRecord, ending
-from chat_app.fold.snapshots import from_durable, opening
+from chat_app.fold.outcome import RunRecord, ending, is_refuted
+from chat_app.fold.snapshots import from_durable, opening, reopening
 from chat_app.fold.thread import Page, Thread
 from chat_app.runs import durable
+from chat_app.runs.denial import Denial
 from chat_app.runs.recorder import Recorder
 
 MAX_GAPS = 5
@@ -35,10 +36,12 @@ class Pace:
     silence: float = 4  # without a frame, before the run's status is asked for
     poll: float = 2
     tail: float = 0.1
+    denial: float = 10  # of 404s, before a run counts as lost
 
 
 class Upstream:
-    def __init__(self, backend: Backend, recorder: Recorder, pace: Pace, counts: Counter[str]) -> None:
+    def __init__(self, backend: Backend, recorder: Recorder, pace: Pace, counts: Counter[str], joinable: bool) -> None:
+        """Unless it is known to be `joinable`, the backend is asked first."""
         self._backend = backend
         self._recorder = recorder
         self._pace = pace
@@ -50,6 +53,8 @@ class Upstream:
         self._gaps = 0
         self._resume_after: str | None = None  # set from a gap until durable state has been loaded
         self._doubt = asyncio.Event()
+        self._joinable = joinable or None
+        self._stream_denial, self._run_denial, self._thread_denial = (Denial(pace.denial) for _ in range(3))
 
     def doubt(self) -> None:
         """There is reason to think that the run is over, so ask as soon as the stream is silent."""
@@ -63,6 +68,10 @@ class Upstream:
         self._recorder.record(opening(record, thread), at=record.created_at)
         self._recorder.record(from_durable(self._recorder.turn, thread))
 
+    async def reopen_if_refuted(self) -> None:
+        if (record := await self._listed()) and is_refuted(self._recorder.turn, record):
+            self._recorder.record([reopening(self._recorder.turn, record, await self._load())])
+
     async def follow(self) -> None:
         delay = self._pace.first_retry
         while self._recorder.turn.active:
@@ -75,16 +84,26 @@ class Upstream:
             except BackendError:
                 self._reconnecting()
             delay = self._pace.first_retry if self._frames > frames else min(delay * 2, self._pace.longest_retry)
-            await asyncio.sleep(self._pace.poll if self._polling else delay * random.uniform(0.7, 1))
+            if self._polling:
+                await self._await_doubt(self._pace.poll)
+            else:
+                await asyncio.sleep(delay * random.uniform(0.7, 1))
 
     @property
     def _polling(self) -> bool:
-        return self._gaps > MAX_GAPS
+        return self._gaps > MAX_GAPS or self._joinable is False
 
     async def _attempt(self) -> bool:
         """Returns whether to go on without a pause."""
+        if self._joinable is None:
+            record = await self._status()
+            self._joinable = record.joinable or record.status != "active"
         if self._resume_after is not None:
-            await self._reconcile()
+            try:
+                await self._reconcile()
+            except NotFound:
+                if not self._thread_denial.lasts():
+                    raise
             self._recorder.cursor, self._resume_after = self._resume_after, None
         frames = self._frames
         parting = "refused" if self._polling else await self._read_while_it_lives()
@@ -96,6 +115,8 @@ class Upstream:
                 return False  # the rest may be waiting there, even if the run has ended
         record = await self._status()
         if record.status != "active":
+            if parting != "ended" and record.status == "success" and self._recorder.turn.drafts():
+                self._recorder.record([ev.Gap()])  # the frames that withdrew a draft may be among those unread
             await self._settle(record)
             return True
         if parting == "refused":
@@ -109,16 +130,19 @@ class Upstream:
         reading.add_done_callback(lambda _: self._doubt.set())
         try:
             while True:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._pace.silence):
-                        await self._doubt.wait()
-                self._doubt.clear()
+                await self._await_doubt(self._pace.silence)
                 if await self._is_silent(reading) and await self._has_ended() and await self._is_silent(reading):
                     return "ended"
                 if reading.done():
                     return reading.result()
         finally:
             reading.cancel()
+
+    async def _await_doubt(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._doubt.wait()
+        self._doubt.clear()
 
     async def _is_silent(self, reading: asyncio.Task[Parting]) -> bool:
         frames = self._frames
@@ -140,6 +164,8 @@ class Upstream:
             async with aclosing(stream):
                 async for frame in stream:
                     if frame.event == "open":
+                        self._stream_denial.clear()
+                        self._run_denial.clear()
                         self._recorder.record([ev.LinkChanged("live")])
                         continue
                     if frame.event == "end":
@@ -155,8 +181,10 @@ class Upstream:
                         self._resume_after = None
                     from_start = False
                     self._take(frame)
-        except (Conflict, NotFound):
+        except Conflict:
             return "refused"
+        except NotFound:
+            return "refused" if self._stream_denial.lasts() else "broken"
         except SignedOut:
             raise
         except BackendError:
@@ -190,17 +218,36 @@ class Upstream:
 
     async def _status(self) -> RunRecord:
         try:
-            return await self._backend.run(self._thread_id, self._run_id)
+            record = await self._backend.run(self._thread_id, self._run_id)
         except NotFound:
-            return RunRecord(self._run_id, "error", "orphan_recovered")
+            if not self._run_denial.lasts():
+                raise
+            return await self._listed() or RunRecord(self._run_id, "lost")
+        self._run_denial.clear()
+        return record
+
+    async def _listed(self) -> RunRecord | None:
+        with suppress(NotFound):
+            return next((each for each in await self._backend.runs(self._thread_id) if each.id == self._run_id), None)
 
     async def _settle(self, record: RunRecord) -> None:
-        with suppress(NotFound):  # the thread went with the run
+        try:
             await self._reconcile()
+        except NotFound:  # the thread may have gone with the run
+            if record.status != "lost" and not self._thread_denial.lasts():
+                raise
         if not self._recorder.turn.order and record.prompt and record.prompt.text:
             # Another client's run ended before its prompt was stored and given an id.
             self._recorder.record([ev.UserMessageCreated(replace(record.prompt, id=f"{record.id}-prompt"))])
+        await self._explain(record)
         self._recorder.record([ending(self._recorder.turn, record)])
+
+    async def _explain(self, record: RunRecord) -> None:
+        turn = self._recorder.turn
+        if isinstance(ending(turn, record), ev.RunFailed | ev.RunStopped) and turn.status != "stopping":
+            with suppress(BackendError):  # the ending stands without its cause
+                if failure := await self._backend.explain(self._thread_id, record, turn):
+                    self._recorder.record([ev.ErrorReported(failure)])
 
     async def _reconcile(self) -> None:
         thread = await self._load()

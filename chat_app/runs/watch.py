@@ -10,16 +10,18 @@ from chat_app.bridge.backend import Backend, TokenUsage
 from chat_app.bridge.errors import BackendError, NotFound, SignedOut
 from chat_app.fold.copies import paired
 from chat_app.fold.messages import ThreadValues
-from chat_app.fold.outcome import RunRecord
-from chat_app.fold.resuming import continued, only_resumes
+from chat_app.fold.outcome import RunRecord, is_refuted
+from chat_app.fold.resuming import caller_before, continued, only_resumes, without_repeats
 from chat_app.fold.thread import Page, Thread, with_logged, with_older_page, with_run
 from chat_app.fold.transcript import turns_of, values_of
 from chat_app.fold.turn import Turn
 from chat_app.runs import durable
+from chat_app.runs.denial import Denial
 from chat_app.runs.hub import Hub
 
 POLL_SECONDS = 4
 RETRY_SECONDS = 1
+DENIAL_SECONDS = 2
 # After Stop, the cancel, the title and the usage are committed at different moments.
 SECOND_LOOK_SECONDS = 1.5
 
@@ -38,6 +40,7 @@ class Watch:
         self._offered: dict[str, Turn] = {}
         self._allowed = False
         self._unsure = False
+        self._denial = Denial(DENIAL_SECONDS)
         self._stale = asyncio.Event()
         self._waiters: set[asyncio.Event] = set()
         self._paging = asyncio.Lock()
@@ -90,8 +93,9 @@ class Watch:
                     tasks.create_task(self._rejoin(run_hint))
                 while True:
                     await self._attempt()
+                    in_doubt = self._is_outage() or (self.loaded and self._denial.is_open)
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(RETRY_SECONDS if self._is_outage() else POLL_SECONDS):
+                        async with asyncio.timeout(RETRY_SECONDS if in_doubt else POLL_SECONDS):
                             await self._stale.wait()
 
     async def refresh(self) -> None:
@@ -124,13 +128,16 @@ class Watch:
                 self._set(with_logged(with_older_page(self._thread, page), logged))
 
     async def _attempt(self) -> None:
-        stale = self._stale.is_set() or self._unsure or self.problem is not None or not self.loaded
+        stale = self._stale.is_set() or self._unsure or self._denial.is_open or self.problem or not self.loaded
         self._stale.clear()
         try:
             if stale or await self._has_news():
                 await self.refresh()
             self.problem = None
+            self._denial.clear()
         except BackendError as error:
+            if isinstance(error, NotFound) and self.loaded and not self._denial.lasts():
+                return
             self.problem = error
             if not self._is_outage():
                 self.forget()
@@ -165,7 +172,9 @@ class Watch:
         for record in (active | ended).values():
             if record.id not in settled:
                 self._hub.follow(backend, self.thread_id, record)
-        ending = []
+        known = {run.run_id: run for run in logged}
+        refuted = [each for each in records if each.id in known and is_refuted(known[each.id], each)]
+        ending = [self._hub.follow(backend, self.thread_id, record).task for record in refuted]
         for run in self._hub.runs_of(self.thread_id):
             if run.follower.turn.seq:
                 self._offer(run.follower.turn)
@@ -185,7 +194,7 @@ class Watch:
 
     def _offer(self, turn: Turn) -> None:
         self._offered[turn.run_id] = turn
-        if not turn.active:
+        if not turn.active and turn != self._thread.runs.get(turn.run_id):
             self._stale.set()
             if turn.status == "stopped":
                 asyncio.get_running_loop().call_later(SECOND_LOOK_SECONDS, self._stale.set)
@@ -207,7 +216,8 @@ class Watch:
         elif len(turns) == 1 or not only_resumes(turns[-2]):
             turns[-2:] = continued(turns[-2], run) if len(turns) > 1 else [run]
         elif run.subtasks is was.subtasks and run.orphans == was.orphans:
-            turns[-1] = replace(run, orphans=turns[-1].orphans)
+            caller = turns[caller_before(turns, len(turns) - 1)]
+            turns[-1] = without_repeats(caller, replace(run, orphans=turns[-1].orphans))
         else:  # news for a call of a turn further back
             self._turns = None
 
@@ -226,4 +236,4 @@ def _is_behind(run: Turn, turns: list[Turn]) -> bool:
 def _goes_on(shown: Turn, run: Turn) -> bool:
     """Whether `run` is `shown` a little later, so that no other turn can be affected."""
     is_same = shown.seq > 0 and shown.run_id == run.run_id and shown.order[:1] == run.order[:1]
-    return is_same and shown.active and run.active
+    return is_same and shown.active and run.active and shown.retracted == run.retracted

@@ -14,6 +14,7 @@ from chat_app.services import get_services
 
 OUTCOMES = {
     "succeeded": "The answer is ready.",
+    "cut_short": "The answer was cut short.",
     "waiting": "The agent is waiting for you.",
     "stopped": "The run was stopped.",
     "failed": "The run failed.",

@@ -12,6 +12,7 @@ from chat_app.fold.turn import Turn
 from chat_app.render.threads import ThreadRow
 from chat_app.render.tools import summary
 from chat_app.runs.list_viewer import ListViewer
+from chat_app.runs.unsettled import follow_unsettled
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
@@ -44,6 +45,8 @@ class Sidebar(rx.State):
         looked_at = None
         async with viewer.showing, asyncio.TaskGroup() as tasks:
             with viewer.attached():
+                if viewer.listing.read_at < 0:
+                    tasks.create_task(_catch_up(self))
                 tasks.create_task(viewer.listing.keep_current(lambda: backend_of(self)))
                 async for patch in viewer.patches(_seconds(self.utc_offset)):
                     if open_id and looked_at != viewer.listing.read_at and not viewer.listing.is_read_again(open_id):
@@ -73,6 +76,11 @@ async def _viewer_of(sidebar: Sidebar) -> ListViewer:
     return viewer
 
 
+async def _catch_up(sidebar: Sidebar) -> None:
+    with suppress(BackendError):
+        await follow_unsettled(get_services().hub, await backend_of(sidebar))
+
+
 async def _look_up(sidebar: Sidebar, viewer: ListViewer, open_id: str) -> None:
     """DeerFlow goes on listing the runs of a deleted thread, so the open chat has to be told of it."""
     with suppress(BackendError):
@@ -90,7 +98,7 @@ async def _push(sidebar: Sidebar, viewer: ListViewer, patch: tuple[Any, ...], op
             sidebar.patch = patch
         assign(
             sidebar,
-            is_empty=not viewer.listing.threads,
+            is_empty=not viewer.listing.entries(),
             current=viewer.row_of(open_id),
             others_marked=sum(row.mark != "running" and row.key != open_id for row in marked),
             any_running=any(row.mark == "running" for row in marked),

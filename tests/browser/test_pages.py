@@ -25,9 +25,9 @@ USES = """() => {
   document.cookie = "kept=a=b; max-age=60; SameSite=Lax";
   let refused;
   try { localStorage.big = "x".repeat(6e6) } catch (error) { refused = error.name }
-  return [localStorage.getItem("a"), localStorage.getItem("b"), localStorage.b, "a" in localStorage, localStorage.length,
-    localStorage.getItem("__proto__"), localStorage.key(5), localStorage instanceof Storage, refused,
-    document.cookie.split("; ").filter((each) => /^(gone|visits|kept)/.test(each))];
+  return [localStorage.getItem("a"), localStorage.getItem("b"), localStorage.b, "a" in localStorage,
+    localStorage.length, localStorage.getItem("__proto__"), localStorage.key(5), localStorage instanceof Storage,
+    refused, document.cookie.split("; ").filter((each) => /^(gone|visits|kept)/.test(each))];
 }"""
 
 

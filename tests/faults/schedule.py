@@ -4,6 +4,7 @@ import asyncio
 import random
 from contextlib import suppress
 
+from chat_app.bridge.backend import MESSAGE_KEY
 from chat_app.bridge.errors import BackendError
 from chat_app.fold.messages import Prompt
 from chat_app.fold.reducer import replay
@@ -77,7 +78,8 @@ class _Schedule:
         if self.rng.random() < 0.2:
             self.tally["foreign runs"] += 1
             sent = message("human", prompt.text, id=self.rng.choice((prompt.id, None)))
-            run = self.thread.start({"input": {"messages": [sent]}}, self.gateway.window)
+            marks = self.rng.choice(({}, {"on_disconnect": "continue", "metadata": {MESSAGE_KEY: ""}}))
+            run = self.thread.start({"input": {"messages": [sent]}, **marks}, self.gateway.window)
             run.prompt = sent | {"id": prompt.id}
             self._started(run)
             self.watch.refresh_soon()
@@ -116,6 +118,7 @@ class _Schedule:
         check_end(self.agent, live)
         for key, run in self.agent.runs.items():
             assert key in self.stopped or not run.cancels, "a cancel that the user did not ask for"
+            assert key in self.stopped or run.status != "interrupted", "cancelled by watching it"
             events, _ = await self.stack.log.events(run.id)
             jumbled = self.rng.sample(events * 2, 2 * len(events))
             assert replay(jumbled) == replay(events), "the order of events mattered"

@@ -8,7 +8,7 @@ from chat_app.runs.upstream import Upstream
 from tests.faults.schedule import run_schedule
 
 # The later seeds reach races that the first ones miss.
-SAMPLE = [*range(150), 272, 546, 703, 856, 1331, 3627, 4475, 4481, 4550, 6087, 8979]
+SAMPLE = [*range(150), 272, 546, 703, 856, 1331, 1863, 3627, 4475, 4481, 4550, 4898, 6087, 8979]
 
 
 def run_sample():
@@ -41,8 +41,8 @@ def test_the_schedules_notice_when_a_run_has_no_anchor(monkeypatch):
         UserMessageCreated = ev.UserMessageCreated
 
         @staticmethod
-        def RunStarted(baseline, replaces):
-            return ev.RunStarted((), replaces)
+        def RunStarted(baseline, *rest):
+            return ev.RunStarted((), *rest)
 
     monkeypatch.setattr(dispatch, "ev", Unanchored)
     with pytest.raises(AssertionError, match="misplaced"):

@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 
 from chat_app.fold import events as ev
@@ -9,6 +11,7 @@ from chat_app.fold.thinking import absorb, flushed
 from chat_app.fold.thread import Checkpoint, Page, Thread, with_checkpoint, with_page
 from chat_app.fold.transcript import turns_of
 from tests.fold.test_properties import numbered
+from tests.support.conversation import pieces
 from tests.support.stack import words
 
 TASK = ev.MessageStored(Reply("a1", calls=(Call("t1", "task"),), stored=True))
@@ -77,15 +80,30 @@ def test_a_live_copy_replaces_the_history_copy_in_place():
 @pytest.mark.parametrize(
     ("written", "text", "reasoning"),
     [
-        ("<think>a</think>b<think>c</think>d", "bd", "a\n\nc"),
+        ("<think>a</think>b<think>c</think>d", "b<think>c</think>d", "a"),
+        ("\n <thinking>a</thinking>b", "b", "a"),
         ("<think>never closed", "", "never closed"),
-        ("Write `<think>` first", "Write `<think>` first", ""),
-        ("a <thin", "a <thin", ""),
+        ("So 24.\n</think>\n\nIt is 24.", "\n\nIt is 24.", "So 24.\n"),
+        ("</think>It is 24.", "It is 24.", ""),
+        *(
+            (text, text, "")
+            for text in (
+                "It wraps reasoning in a <think> tag. Strip it.",
+                "Cut after the </think> tag.",
+                "Write `<think>` first",
+                "Like this:\n```\nidea\n</think>\n```",
+                "Like this:\n<think>\nidea\n</think>\nanswer",
+                "<thin",
+                "a\n</thin",
+                " \n",
+            )
+        ),
     ],
 )
-def test_think_tags_hold_reasoning_except_in_code(written, text, reasoning):
-    sorted_out = flushed(absorb(Reply("a1"), written))
-    assert (whole(sorted_out.text), whole(sorted_out.reasoning)) == (text, reasoning)
+def test_a_think_tag_counts_only_where_a_model_puts_it(written, text, reasoning):
+    for size in range(1, len(written) + 1):
+        sorted_out = flushed(functools.reduce(absorb, pieces(written, size), Reply("a1")))
+        assert (whole(sorted_out.text), whole(sorted_out.reasoning)) == (text, reasoning)
 
 
 def test_subtask_updates_add_up_and_a_finished_card_never_runs_again():

@@ -152,7 +152,7 @@ def test_the_same_interrupt_asked_by_a_later_run_can_be_answered_again():
 def test_a_card_that_another_client_answered_unwatched_gives_way(pending, status):
     prompt = Prompt("p", "Go")
     logged = Turn("a", "waiting", ("p",), {"p": prompt}, interrupts=(Interrupt("i", "Sure?"),), seq=3)
-    records = (RunRecord("a", "success"), RunRecord("b", "success"))
+    records = (RunRecord("a", "success"), RunRecord("b", "success", prompt=Prompt("r", "", answers="i")))
     thread = Thread(checkpoint=Checkpoint((prompt,), interrupts=pending), records=records, runs={"a": logged})
     [turn] = turns_of(thread)
     assert (turn.status, turn.interrupts) == (status, pending)

@@ -51,6 +51,7 @@ async def test_any_other_server_is_refused_with_the_cause_and_asked_again(health
     with pytest.raises(BackendError, match=cause):
         await link.backend(ANYONE)
     answers["/health"] = {"status_code": 200, "json": {"service": "deer-flow-gateway"}}
+    answers["/api/features"] = HEALTHY
     assert type(await link.backend(ANYONE)) is DeerFlow
 
 

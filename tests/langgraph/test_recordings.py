@@ -1,6 +1,5 @@
 import pytest
 
-from chat_app.bridge.backend import Choices
 from chat_app.bridge.resume import resume_request
 from chat_app.fold.decisions import Decision
 from chat_app.fold.subtasks import card_of
@@ -21,7 +20,7 @@ async def played(name, between=None, **options):
             request = None
             if "command" in run.body:
                 backend, waiting = await replay.stack.backend(), replay.watch.turns[-1]
-                request = await resume_request(backend, replay.thread_id, waiting, [Decision("approve")], Choices())
+                request = await resume_request(backend, replay.thread_id, waiting, "resume", [Decision("approve")])
             await replay.begin(run, request)
             for _ in run.frames:
                 await replay.release()

@@ -6,75 +6,16 @@ import uuid
 
 import pytest
 
-from chat_app.bridge.backend import Choices, RunRequest
-from chat_app.bridge.connection import Connection
+from chat_app.bridge.backend import RunRequest
 from chat_app.bridge.errors import BackendError, Conflict, NotFound
-from chat_app.bridge.http import User, new_client
+from chat_app.bridge.http import User
 from chat_app.bridge.redaction import Redactor
-from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id
+from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import call_status, card_of
-from chat_app.runs.answers import answer
-from chat_app.runs.rerun import rerun
+from tests.langgraph.chats import APPROVE, Chat
 from tests.support.clock import until
-from tests.support.stack import Stack, outline, rows_of, words
-
-SECRET = b"hunter2"
-APPROVE = Decision("approve")
-
-
-@pytest.fixture
-async def stack(langgraph):
-    async with Stack(None) as stack, new_client(langgraph.url) as client:
-        stack.connection = Connection(client, Redactor())
-        langgraph.deployed()
-        yield stack
-
-
-class Chat:
-    def __init__(self, stack, graph="agent"):
-        self.stack, self.graph, self.id, self.watch = stack, graph, str(uuid.uuid4()), None
-
-    @property
-    def last(self):
-        return self.watch.turns[-1]
-
-    async def begin(self, text):
-        self.backend = await self.stack.backend()
-        if not self.watch:
-            await self.backend.create_thread(self.id, text)
-            self.watch = await self.stack.open(self.id)
-        graph = next(each for each in (await self.backend.profile()).models if each.label == self.graph)
-        await self.stack.send(self.id, RunRequest(Prompt(str(uuid.uuid4()), text), Choices(graph.name)))
-
-    async def say(self, text):
-        await self.begin(text)
-        return await self.settled()
-
-    async def decide(self, *decisions):
-        await self.send_decisions(self.last, *decisions)
-        return await self.settled()
-
-    async def send_decisions(self, turn, *decisions):
-        entries = {}
-        for number, each in enumerate(decisions):
-            entries |= {f"decision-{number}": [each.kind], f"{each.kind}-{number}": [each.text]}
-        await answer(self.stack.dispatcher, self.backend, self.id, turn, pause_id(turn), entries, Choices())
-
-    async def again(self, text=None):
-        await rerun(self.stack.dispatcher, self.backend, self.watch, Choices(), text)
-        return await self.settled()
-
-    async def settled(self):
-        """The last words of the thread."""
-        await until(lambda: not self.stack.hub.runs_of(self.id))
-        await self.watch.refresh()
-        return words(self.watch.turns)[-1]
-
-    async def assert_cold_load_agrees(self):
-        live = outline(self.watch.turns)
-        assert SECRET not in await self.stack.logged_bytes() + repr(rows_of(self.watch.turns, opened=True)).encode()
-        assert outline(await self.stack.cold(self.id)) == live
+from tests.support.stack import rows_of, words
 
 
 async def test_each_of_several_interrupts_gets_its_own_decision(stack, langgraph):

@@ -30,7 +30,9 @@ UNTRANSLATED = {
     *("Control+B Meta+B", "Control+, Meta+,"),
     *("Enter", "Esc", "Mod", "Mod ,", "Mod /", "Mod B", "Mod F", "Mod K", "Mod Shift O", "Shift Enter"),
     # Exchanged with backends and models
-    *("Accept", "Cookie", "Error:", "Tool execution requires approval", "You asked: {}\nMy answer: {}"),
+    *("Returning structured response:", "Task Succeeded. Result: "),
+    r"Note: a human reviewer replaced .{0,300}? Executed instead: \S+ with arguments (.+)\.$",
+    *("Accept", "Connection", "Cookie", "Error:", "Tool execution requires approval", "You asked: {}\nMy answer: {}"),
     # Answers to requests that no page makes
     *("There is nothing at this address.", "This address can only be read."),
 }

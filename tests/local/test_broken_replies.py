@@ -20,14 +20,21 @@ KEY = "sk-made-up-key"
 
 
 def openai(reason, *calls, name="write_file"):
-    """Each call's arguments in two pieces, and all under index 0, as some servers send them."""
+    """Each call's arguments in two pieces."""
     deltas = [{"role": "assistant", "content": "" if calls else "Done."}]
     for number, text in enumerate(calls):
         pieces = [{"id": f"call{number}", "function": {"name": name, "arguments": text[:5]}}]
         pieces += [{"function": {"arguments": text[5:]}}]
-        deltas += [{"tool_calls": [{"index": 0, **piece}]} for piece in pieces]
+        deltas += [{"tool_calls": [{"index": number, **piece}]} for piece in pieces]
     choices = [{"delta": delta} for delta in deltas] + ([{"delta": {}, "finish_reason": reason}] if reason else [])
     return [{"choices": [{"index": 0, **choice}]} for choice in choices]
+
+
+def all_under_index_0(*calls):
+    """As some servers send them."""
+    pieces = [{"id": f"call{text}", "function": {"name": "write_file", "arguments": text}} for text in calls]
+    deltas = [{"role": "assistant", "tool_calls": [{"index": 0, **piece}]} for piece in pieces]
+    return [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas] + openai("tool_calls", WHOLE)[-1:]
 
 
 def anthropic(reason, arguments=None):
@@ -101,6 +108,7 @@ async def test_a_call_that_is_cut_off_does_not_run_and_the_model_and_the_user_ar
     ("provider", "reply"),
     [
         ("openai", openai("tool_calls", WHOLE, WHOLE)),
+        ("openai", all_under_index_0(WHOLE.replace("notes", "other"), WHOLE)),
         ("openai", openai(None, WHOLE)),
         ("anthropic", anthropic("tool_use", WHOLE)),
     ],
@@ -136,4 +144,5 @@ async def test_a_providers_error_is_logged_without_its_text(talking_to, provider
         await client.say("puffins")
     run = await client.latest_run()
     assert "may not ask" in run["error"]
-    assert [each.getMessage()[-30:] for each in caplog.records] == ["AuthenticationError (HTTP 401)"]
+    assert "AuthenticationError (HTTP 401)" in caplog.text
+    assert KEY not in caplog.text and "puffins" not in caplog.text

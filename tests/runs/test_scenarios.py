@@ -9,12 +9,12 @@ from tests.support.stack import rows_of, words
 
 FAILED, STOPPED, NO_ANSWER = "The run failed", "Stopped", "The run ended with no answer"
 ENDINGS = {
-    "bad-tool-args": (["succeeded"], [NO_ANSWER]),
+    "bad-tool-args": (["failed"], [NO_ANSWER]),
     "clarification": (["waiting", "succeeded"], []),
     "clarification-form": (["waiting"], []),
     "conflict": (["stopped", "succeeded"], [STOPPED]),
     "disconnect-default": (["stopped"], [STOPPED]),
-    "empty-answer": (["succeeded"], [NO_ANSWER]),
+    "empty-answer": (["failed"], [NO_ANSWER]),
     "model-drop": (["failed"], [FAILED]),
     "model-error": (["failed"], [FAILED]),
     "model-error-400": (["failed"], [FAILED]),

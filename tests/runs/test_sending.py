@@ -288,7 +288,7 @@ async def test_running_an_answer_again_keeps_its_question_and_stays_hidden(endin
         run.finish()
         await chat.settled()
         prompt, question = Prompt("u2", "North", answers="q1"), chat.turn.last_reply.calls[0].result.question
-        await chat.stack.send(chat.thread.id, RunRequest(prompt, body=answer_body(prompt, question, "n")))
+        await chat.stack.send(chat.thread.id, RunRequest(prompt, body=answer_body(prompt, question, "North", "n")))
         first = await chat.started()
         if ending != "never stored":
             first.echo()

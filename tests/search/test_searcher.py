@@ -11,6 +11,7 @@ from chat_app.bridge.connection import Connection
 from chat_app.bridge.errors import Unavailable
 from chat_app.bridge.http import ANYONE, User, new_client
 from chat_app.bridge.redaction import Redactor
+from chat_app.fold.reducer import replay
 from chat_app.render.words import Query
 from chat_app.runs import searcher as searcher_module
 from chat_app.runs.claims import Claims
@@ -18,10 +19,13 @@ from chat_app.runs.database import Database, upgrade
 from chat_app.runs.erasure import erase
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
+from chat_app.runs.inspection import logged_events
+from chat_app.runs.listing import Listing
 from chat_app.runs.log import RunLog
 from chat_app.runs.search import index_run
 from chat_app.runs.searcher import Progress, Searcher
 from chat_app.runs.watch import Watch
+from tests.support.clock import until
 from tests.support.conversation import message
 from tests.support.gateway import Gateway
 from tests.support.stack import words
@@ -168,3 +172,36 @@ async def test_a_database_of_the_first_revision_opens_whole_and_becomes_searchab
         "Only the log has this",
     ]
     assert await app.hub.log.events(first.id) == await writer.hub.log.events(first.id)
+
+
+async def test_a_side_conversation_is_neither_listed_nor_found(app, gateway):
+    gateway.new_thread("Tides", turns=1)
+    gateway.new_thread("Tides aside", turns=2, metadata={"deerflow_sidecar": True})
+    listing = Listing(app.hub, ANYONE.id)
+    await listing.refresh(await app.backend())
+    await app.index_all()
+    assert [row.title for _, row in listing.entries()] == await app.find("tides") == ["Tides"]
+    assert await app.find("question") == ["Question 1"]
+
+
+async def test_what_a_later_run_takes_back_leaves_the_index_and_the_runs_export(app, gateway):
+    thread, backend = gateway.new_thread(turns=1), await app.backend()
+    first = await app.log_run(thread, "Tell", "Forbidden words")
+    assert await app.find("forbidden") == ["Forbidden words"]
+    run = thread.start_elsewhere("Take it back").echo()
+    following = app.hub.follow(backend, thread.id, await backend.run(thread.id, run.id))
+    await until(lambda: run.listeners)
+    *kept, forbidden, prompt = thread.state["messages"]
+    thread.state["messages"] = kept
+    run.publish(
+        "updates", {"guard": {"messages": [message("remove", "", id=each["id"]) for each in (forbidden, prompt)]}}
+    )
+    run.say("Taken back")
+    run.finish()
+    await following.task
+    await app.hub.log.flush()
+    assert await app.find("forbidden") == []
+    assert await app.find("take it") == ["Take it back"]
+    events = await logged_events(app.hub.log, backend, thread.id, first.id)
+    assert "Forbidden" not in repr(events)
+    assert replay(events).turn.seq == len(events)

@@ -79,8 +79,10 @@ class Thread:
         return run
 
     def start_elsewhere(self, text, window=256):
-        """A run that another client starts."""
-        return self.start({"input": {"messages": [message("human", text)]}}, window)
+        """A run that another Threadfold starts."""
+        prompt = message("human", text)
+        marks = {"on_disconnect": "continue", "metadata": {"threadfold_message_id": prompt["id"]}}
+        return self.start({"input": {"messages": [prompt]}, **marks}, window)
 
     @property
     def busy(self):
@@ -95,7 +97,7 @@ class Thread:
 class Run:
     def __init__(self, thread, body, window):
         self.id, self.thread, self.body, self.window = new_id(), thread, body, window
-        self.created_at = now()
+        self.created_at = self.updated_at = now()
         self.status, self.stop_reason = "running", None
         self.modes = body.get("stream_mode") or ["messages-tuple", "values", "updates", "custom"]
         self.frames = []
@@ -164,8 +166,14 @@ class Run:
 
     def finish(self, status="success", stop_reason=None):
         if self.status == "running":
-            self.status, self.stop_reason = status, stop_reason
+            self.status, self.stop_reason, self.updated_at = status, stop_reason, now()
             self._wake()
+
+    def leave(self, listener):
+        """By default, any reader that leaves the stream cancels the run."""
+        self.listeners.remove(listener)
+        if self.body.get("on_disconnect") != "continue":
+            self.finish("interrupted")
 
     def answer(self, text):
         self.echo().say(text)
@@ -193,6 +201,7 @@ class Run:
         state = {"status": self.status, "stop_reason": self.stop_reason, "created_at": self.created_at}
         return state | {
             "run_id": self.id,
+            "updated_at": self.updated_at,
             "metadata": self.body.get("metadata", {}),
             "kwargs": {"input": self.body["input"]},
         }

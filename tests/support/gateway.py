@@ -219,4 +219,4 @@ async def _stream(run, last_event_id):
                 if not changed.is_set():
                     yield ": heartbeat\n\n"
     finally:
-        run.listeners.remove(wake)
+        run.leave(wake)

@@ -143,7 +143,7 @@ class InProcessGateway(Gateway, httpx.AsyncBaseTransport):
                     if not changed.is_set():
                         yield b": heartbeat\n\n"
         finally:
-            run.listeners.remove(changed.set)
+            run.leave(changed.set)
 
 
 def compact(run, keep):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -19,7 +20,7 @@ from tests.support.servers import free_port, wait_until
 
 SOURCE = ROOT / "tests" / "langgraph" / "server"
 ENVIRONMENT = ROOT / "build" / "langgraph-env"
-GRAPHS = ("agent", "per_call", "forgetful", "handmade", "nested")
+GRAPHS = {"graphs": ("agent", "per_call", "forgetful", "handmade", "nested"), "shapes": ("shaped", "topical")}
 OFFLINE = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
     "LANGGRAPH_NO_VERSION_CHECK": "true",
@@ -51,6 +52,17 @@ class LangGraphDev:
         gate = self.folder / uuid.uuid4().hex[:8]
         return f"hold {gate.name}", gate.touch
 
+    @contextmanager
+    def shaped(self, *stages, reducer="add_messages"):
+        """The name of an assistant whose graph has these stages, as server/shapes.py describes them."""
+        name, shape = uuid.uuid4().hex, json.dumps({"stages": stages, "reducer": reducer})
+        body = {"graph_id": "shaped", "name": name, "config": {"configurable": {"shape": shape}}}
+        made = httpx.post(f"{self.url}/assistants", json=body, trust_env=False, timeout=60).raise_for_status().json()
+        try:
+            yield name
+        finally:
+            httpx.delete(f"{self.url}/assistants/{made['assistant_id']}", trust_env=False, timeout=60)
+
     def deployed(self):
         """The targets that the `deploy` tool has run for since the last call of this."""
         record = self.folder / "deployed"
@@ -61,12 +73,14 @@ class LangGraphDev:
     def __enter__(self):
         command = [install(), "dev", "--no-browser", "--no-reload", "--allow-blocking", "--host", "127.0.0.1"]
         self.folder = Path(tempfile.mkdtemp(prefix="langgraph-"))
-        shutil.copy(SOURCE / "graphs.py", self.folder)
-        config = {"dependencies": ["."], "graphs": {name: f"./graphs.py:{name}" for name in GRAPHS}}
+        for file in SOURCE.glob("*.py"):
+            shutil.copy(file, self.folder)
+        graphs = {name: f"./{module}.py:{name}" for module, names in GRAPHS.items() for name in names}
+        config = {"dependencies": ["."], "graphs": graphs}
         (self.folder / "langgraph.json").write_text(json.dumps(config))
         with (self.folder / "log").open("wb") as log:
             self._process = subprocess.Popen(
-                [*command, "--port", str(self.port), "--n-jobs-per-worker", "4"],
+                [*command, "--port", str(self.port), "--n-jobs-per-worker", "16"],
                 cwd=self.folder,
                 env={"PATH": os.environ["PATH"], "HOME": str(self.folder), **OFFLINE},  # so no one's keys get in
                 stdin=subprocess.DEVNULL,

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import httpx
 
-from chat_app.bridge.backend import RunRequest
+from chat_app.bridge.backend import MESSAGE_KEY, RunRequest
 from chat_app.bridge.wire import Reader
 from tests.support.clock import idle, until
 from tests.support.stack import Stack, settled
@@ -140,7 +140,8 @@ class Replay(httpx.AsyncBaseTransport):
         if request := request or (None if self.foreign else self.request_for(run)):
             await self.stack.send(self.thread_id, request)
         else:
-            self._start(run.body)
+            # Without this mark the run would be polled, and its frames never read.
+            self._start(run.body | {"metadata": (run.body.get("metadata") or {}) | {MESSAGE_KEY: ""}})
             self.watch.refresh_soon()
         await until(lambda: self.watch.turns and self.watch.turns[-1].run_id == run.id)
 
@@ -215,6 +216,8 @@ class Replay(httpx.AsyncBaseTransport):
         match request.method, request.url.path.removeprefix("/api").strip("/").split("/"):
             case "GET", ["health"] if deerflow:
                 return {"service": "deer-flow-gateway"}
+            case "GET", ["features"] if deerflow:
+                return {}
             case "GET", ["info"] if not deerflow:
                 return {"version": "0.16.7", "langgraph_py_version": "1.3.6", "flags": {}}
             case "POST", ["assistants", "search"]:

@@ -60,12 +60,12 @@ class _StreamedCalls(AsyncCallbackHandler):
         self._chunks: list[AIMessageChunk] = []
 
     async def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
-        if getattr(message := getattr(chunk, "message", None), "tool_call_chunks", None):
+        if isinstance(message := getattr(chunk, "message", None), AIMessageChunk) and message.tool_call_chunks:
             self._chunks.append(message)
 
     def arguments(self) -> dict[str | None, str]:
         """By call id."""
-        return {call["id"]: call["args"] or "" for call in (AIMessageChunk("") + self._chunks).tool_call_chunks}
+        return {call["id"]: call["args"] or "" for call in (AIMessageChunk(content="") + self._chunks).tool_call_chunks}
 
 
 def _is_cut_off(reply: AIMessage, arguments: dict[str | None, str]) -> bool:

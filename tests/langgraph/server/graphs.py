@@ -42,6 +42,7 @@ SCRIPTS = {
         [todos("completed")],
     ],
     "delegate": [[task("look around")]],
+    "scatter": [[task("hold forever"), task("fail now"), task("hold forever")]],
     "look": [[("ls", {"path": "/"})]],
     "deploy": [[deploying("staging")]],
     "fleet": [[deploying(target) for target in ("north", "south", "east", "west")]],

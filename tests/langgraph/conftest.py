@@ -1,0 +1,14 @@
+import pytest
+
+from chat_app.bridge.connection import Connection
+from chat_app.bridge.http import new_client
+from chat_app.bridge.redaction import Redactor
+from tests.support.stack import Stack
+
+
+@pytest.fixture
+async def stack(langgraph):
+    async with new_client(langgraph.url) as client, Stack(None) as stack:
+        stack.connection = Connection(client, Redactor())
+        langgraph.deployed()
+        yield stack
