@@ -54,6 +54,7 @@ def test_steps_show_their_status_and_open_to_redacted_details(page, server, gate
     expect(links).to_have_count(4)
     button(page, "4 more steps").click()
     page.get_by_role("button", name="Call the API").click()
+    run.say(" ")
     run.finish()
     expect(rows(page, "notice")).to_contain_text("The run ended with no answer")
     expect(page.locator(".step")).to_have_count(3)

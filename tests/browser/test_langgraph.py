@@ -123,6 +123,7 @@ def test_an_approval_survives_a_reload_and_is_answered_once(app, langgraph, new_
         expect(tab.locator(".request-made")).to_have_text(made)
         expect(tab.locator(".approval button")).to_have_count(0)
     assert langgraph.deployed() == ["north", "pole"]
+    expect(rows(page, "steps").filter(has_text="Edited")).to_have_count(1)
     expect_reload_agrees(page)
 
     send(page, "ask")
@@ -213,3 +214,16 @@ def test_the_composer_answers_one_open_question_and_skips_only_when_told_to(app,
     expect(rows(page, "user")).to_have_text(["ask", "deploy", "never mind", "and then"])
     expect(card).to_contain_text("Skipped")
     assert langgraph.deployed() == []
+
+
+def test_a_breakpoint_goes_on_with_continue(app, langgraph, new_page):
+    with langgraph.shaped({"agent": "breakpoint"}) as name:
+        page = open_chat(new_page(), app.url)
+        page.get_by_role("combobox").select_option(label=name)
+        send(page, "Write")
+        card = page.locator(".approval")
+        expect(card).to_contain_text("The agent has paused before this step")
+        page.reload()
+        button(card, "Continue").click()
+        expect_answer(page, "Wrote /plan.md")
+        expect(card).to_contain_text("Continued")

@@ -4,7 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, open_chat, rows, send
-from tests.support.questions import FORM, ask
+from tests.support.questions import FORM, ask, ask_two
 from tests.support.servers import wait_until
 
 
@@ -150,3 +150,15 @@ def test_a_written_answer_that_is_too_long_or_too_late_stays_on_its_card(page, n
         ["Your attempt in this tab", re.compile("too late"), "At noon"]
     )
     assert len(thread.runs) == 2
+
+
+def test_two_questions_are_one_form_with_nothing_chosen(page, server, gateway):
+    thread = gateway.new_thread()
+    ask_two(thread.start_elsewhere("Book it").echo())
+    card = rows(open_chat(page, server.url, thread), "question")
+    expect(card.get_by_role("radio")).to_have_count(2)
+    expect(card.get_by_role("radio", checked=True)).to_have_count(0)
+    card.get_by_role("radio", name="Evening").check()
+    card.get_by_label("Who travels?").fill("Two adults")
+    button(card, "Send answer").click()
+    assert "Which ferry?: Evening\nWho travels?: Two adults" in gateway.next_run().text

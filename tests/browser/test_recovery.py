@@ -122,12 +122,12 @@ def test_after_six_gaps_the_page_says_so_and_still_ends_whole(page, new_page, ga
     gateway.window = 16
     run = counting(server.url)
     for gap in range(1, 7):
-        wait_until(lambda gap=gap: run.listeners and joins(gateway) == gap, "the run to be joined")
+        wait_until(lambda gap=gap: run.listeners and joins(gateway, run) == gap, "the run to be joined")
         overflow(run, 11 + 20 * (gap - 1), 10 + 20 * gap)
     expect(page.get_by_text("Live updates are not available")).to_be_visible()
     finish_count(run, 130)
     expect_whole_and_same_as_cold(page, new_page, server.url, run, 130)
-    assert joins(gateway) == 6
+    assert joins(gateway, run) == 6
 
 
 def test_a_broken_link_to_the_backend_shows_and_heals(page, new_page, gateway, counting, start_relay, start_threadfold):
@@ -188,5 +188,5 @@ def overflow(run, first, last):
         count(run, first, last)
 
 
-def joins(gateway):
-    return sum(path.endswith("/stream") for _, path, _ in gateway.requests)
+def joins(gateway, run):
+    return sum(path.endswith(f"{run.id}/stream") for _, path, _ in gateway.requests)

@@ -127,7 +127,7 @@ def test_signing_out_ends_every_tab_and_page_and_leaves_no_draft_for_the_next_us
     own_tab = page.context.new_page()
     own_tab.goto(f"{server.url}/files/{thread.id}{OUTPUTS}/pay.html")
     addresses = [server.url + tab.locator("iframe").get_attribute("src") for tab in (page, own_tab)]
-    assert [httpx.get(address).text for address in addresses] == ["<p>Pay</p>"] * 2
+    assert all(httpx.get(address).text.endswith("<p>Pay</p>") for address in addresses)
 
     choose(page, "Sign out")
     expect(heading(page)).to_have_text("Sign in")

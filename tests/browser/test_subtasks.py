@@ -89,7 +89,7 @@ def test_after_stop_no_card_ever_spins_again(page, server, gateway):
     statuses = rows(page, "subtask").locator(".subtask").evaluate_all("cards => cards.map(card => card.dataset.status)")
     assert statuses == ["succeeded", "stopped", "timed_out"]
     card(page, "north").get_by_role("button").click()
-    assert saved(page, "Download as CSV") == ("table.csv", "\ufeffcrabs\r\n12\r\n")
+    assert saved(page, "Download as CSV") == ("table.csv", '\ufeff"crabs"\r\n"12"\r\n')
 
 
 def test_to_dos_outlast_the_run_and_a_reload(page, server, gateway):

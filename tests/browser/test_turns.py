@@ -4,6 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.chat import button, composer, expect_idle, open_chat, rows, send, transcript
+from tests.support.conversation import message
 
 
 def clipboard_holds(page, text):
@@ -117,3 +118,17 @@ def test_only_what_the_backend_supports_is_offered(page, server, gateway):
     expect(items).to_have_text(["Pin", "Read and print", "Export as Markdown", "Export as JSON"])
     expect(button(page, "Copy answer")).to_have_count(1)
     expect(page.get_by_role("button", name=re.compile("Regenerate|Edit|Branch|Good answer"))).to_have_count(0)
+
+
+def test_an_answer_that_was_cut_short_says_so_holds_the_queue_and_can_be_continued(page, server, gateway):
+    send(open_chat(page, server.url, gateway.new_thread()), "Go")
+    run = gateway.next_run().echo()
+    send(page, "Then this")
+    queue = page.get_by_role("region", name="Queued messages")
+    expect(queue).to_contain_text("Then this")
+    run.commit(message("ai", "It begins", response_metadata={"finish_reason": "length"}))
+    run.finish()
+    expect(page.get_by_text("The answer was cut short.")).to_be_attached()
+    expect(queue).to_contain_text("These wait for you")
+    button(rows(page, "notice"), "Continue").click()
+    assert gateway.next_run().text == "Continue from where you stopped."

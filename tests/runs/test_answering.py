@@ -7,7 +7,7 @@ from chat_app.runs.answers import answer
 from tests.runs.chats import Chat
 from tests.support.clock import simulated
 from tests.support.conversation import call, result
-from tests.support.questions import CHOICE, ask, options
+from tests.support.questions import CHOICE, ask, ask_two, options
 from tests.support.stack import rows_of
 
 
@@ -41,13 +41,7 @@ async def test_choices_that_are_masked_alike_stay_apart_and_are_sent_as_they_wer
 @simulated
 async def test_two_questions_in_one_reply_are_answered_together():
     async with Chat() as chat:
-        run = (await chat.send("Book")).echo()
-        asking = {text: call("ask_clarification", question=text) for text in ("Which ferry?", "Who travels?")}
-        run.say("", *asking.values())
-        for (text, each), kind in zip(asking.items(), (CHOICE, {"input_mode": "free_text"}), strict=True):
-            request = {"request_id": f"clarification:{each['id']}", "question": text, **kind}
-            run.commit(result(each, text, artifact={"human_input": request}))
-        run.finish()
+        ask_two((await chat.send("Book")).echo())
         run = await answered(chat, {"field:1": ["option-2", ""], "field:2": ["Two adults"]})
         assert "Which ferry?: Evening\nWho travels?: Two adults" in run.text
         assert (chat.statuses, [each.answerable for each in cards(chat)]) == (["waiting", "succeeded"], [False])

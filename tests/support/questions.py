@@ -30,3 +30,12 @@ def ask(run, kind=CHOICE):
     run.commit(result(asking, "Which ferry?", artifact={"human_input": request | kind}))
     run.finish()
     return request["request_id"]
+
+
+def ask_two(run):
+    asking = {text: call("ask_clarification", question=text) for text in ("Which ferry?", "Who travels?")}
+    run.say("", *asking.values())
+    for (text, each), kind in zip(asking.items(), (CHOICE, {"input_mode": "free_text"}), strict=True):
+        request = {"request_id": f"clarification:{each['id']}", "question": text, **kind}
+        run.commit(result(each, text, artifact={"human_input": request}))
+    run.finish()

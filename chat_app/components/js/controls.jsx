@@ -147,9 +147,12 @@ export function AskForm({ initial, replies, silence, onAsk, className, children 
     if (field() && text === initial.trimEnd() && !changed.length) return close();
     const isInRow = form.current.closest("[data-row]");
     if (!(await ask((ticket) => onAsk(ticket, text, Object.fromEntries(changed.map(([name, [value]]) => [name, value])))))) return;
-    close();
     // A form that is sent from a row replaces that row, and with it the control that would get the focus back.
-    if (isInRow) setTimeout(focusComposer);
+    if (isInRow) {
+      origin.current = null;
+      focusComposer();
+    }
+    close();
   }
 
   function onKeyDown(event) {
