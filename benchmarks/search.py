@@ -16,9 +16,9 @@ from chat_app.fold.messages import Prompt, Reply
 from chat_app.fold.text import paged
 from chat_app.fold.turn import Turn
 from chat_app.render.words import Query
-from chat_app.runs.database import Database
-from chat_app.runs.search import index_thread
-from chat_app.runs.searcher import look_up
+from chat_app.search.indexing import index_thread
+from chat_app.search.queries import look_up
+from chat_app.storage.database import Database
 from tests.support.postgres import Postgres
 
 THREADS, TURNS = 1000, 50

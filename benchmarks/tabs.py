@@ -8,7 +8,7 @@ from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 
-from chat_app.runs.backpressure import CONFIRM_EVERY
+from chat_app.views.feed import CONFIRM_EVERY
 from tests.support import packets
 from tests.support.conversation import new_id
 from tests.support.packets import ROOT

@@ -9,26 +9,26 @@ from dataclasses import dataclass
 from functools import cache
 
 from chat_app.auth.sign_in import SignIn
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.errors import NotFound
-from chat_app.bridge.http import ANYONE, User, new_client
-from chat_app.bridge.redaction import Redactor
-from chat_app.runs.attachments import Attachments
-from chat_app.runs.background import repeat
+from chat_app.backends.connection import Connection
+from chat_app.backends.errors import NotFound
+from chat_app.backends.http.client import ANYONE, User, new_client
+from chat_app.background import repeat
+from chat_app.redaction import Redactor
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import Database, DatabaseError
-from chat_app.runs.deleted_elsewhere import DeletedElsewhere
-from chat_app.runs.dispatch import Dispatcher
-from chat_app.runs.erasure import erase_before, users_with_rows
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.log import RETRY_SECONDS, RunLog
-from chat_app.runs.marks import mark_run
-from chat_app.runs.removal import Remover
-from chat_app.runs.search import index_run
-from chat_app.runs.search_index import drop_deleted_words
-from chat_app.runs.upkeep import TEND_SECONDS, Upkeep
+from chat_app.search.indexing import index_run
 from chat_app.settings import Settings, get_settings
+from chat_app.storage.database import Database, DatabaseError
+from chat_app.storage.log import RETRY_SECONDS, RunLog
+from chat_app.storage.marks import mark_run
+from chat_app.storage.search_index import drop_deleted_words
+from chat_app.threads.attachments import Attachments
+from chat_app.threads.deleted_elsewhere import DeletedElsewhere
+from chat_app.threads.dispatch import Dispatcher
+from chat_app.threads.erasure import erase_before, users_with_rows
+from chat_app.threads.removal import Remover
+from chat_app.threads.upkeep import TEND_SECONDS, Upkeep
 
 HOUR_SECONDS = 3600
 

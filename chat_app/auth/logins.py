@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from chat_app.auth.tables import logins
-from chat_app.bridge.accounts import Account, Accounts, Credentials
-from chat_app.bridge.errors import BackendError, SignedOut
-from chat_app.bridge.http import User
-from chat_app.runs.database import Database, DatabaseError
+from chat_app.backends.deerflow.accounts import Account, Accounts, Credentials
+from chat_app.backends.errors import BackendError, SignedOut
+from chat_app.backends.http.client import User
+from chat_app.storage.database import Database, DatabaseError
+from chat_app.storage.logins import logins
 
 ASK_BACKEND_SECONDS = 15
 # A login that was good rides out an outage of the database or the backend for this long.

@@ -7,13 +7,13 @@ from typing import Literal
 import httpx
 
 from chat_app.auth.logins import Login, Logins
-from chat_app.bridge.accounts import AUTH, Accounts
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.errors import BackendError, SignedOut
-from chat_app.bridge.http import ANYONE
-from chat_app.runs.background import repeat
-from chat_app.runs.database import Database
+from chat_app.backends.connection import Connection
+from chat_app.backends.deerflow.accounts import AUTH, Accounts
+from chat_app.backends.errors import BackendError, SignedOut
+from chat_app.backends.http.client import ANYONE
+from chat_app.background import repeat
 from chat_app.settings import NEEDS_SIGN_IN, Settings, is_loopback
+from chat_app.storage.database import Database
 
 CHECK_SECONDS = 1
 SIGNED_OUT = "You are not signed in."

@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 import sqlalchemy as sa
 
 from chat_app.auth.logins import digest
-from chat_app.auth.tables import attempts
-from chat_app.bridge.accounts import Refused
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import Database
+from chat_app.backends.deerflow.accounts import Refused
+from chat_app.backends.errors import BackendError
+from chat_app.storage.database import Database
+from chat_app.storage.logins import attempts
 
 WINDOW_SECONDS = 300
 # One fewer than makes the gateway lock the address, which colleagues may share.

@@ -3,7 +3,7 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from chat_app.bridge.threads import COPIED_RUN
+from chat_app.backends.deerflow.branches import COPIED_RUN
 from chat_app.components.browser import Elapsed
 from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.files import edits_card
@@ -11,7 +11,7 @@ from chat_app.components.inspector import inspect_button
 from chat_app.components.js import imported
 from chat_app.components.parts import icon, icon_button, spent_tokens, supported, when
 from chat_app.components.text import quantity, t
-from chat_app.render.rows import Edits, FooterRow, NoticeRow
+from chat_app.render.transcript.rows import Edits, FooterRow, NoticeRow
 from chat_app.state.turns import Turns
 
 

@@ -13,10 +13,10 @@ from chat_app.components.parts import when
 from chat_app.components.sidebar import sidebar_toggle
 from chat_app.components.text import quantity, t
 from chat_app.components.thread_menu import thread_menu
-from chat_app.runs.marks import UNSEEN
 from chat_app.state.chat import OUTCOMES, Chat
 from chat_app.state.options import Options
 from chat_app.state.sidebar import Sidebar
+from chat_app.storage.marks import UNSEEN
 
 NEARLY_FULL_PERCENT = 80
 

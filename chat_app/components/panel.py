@@ -12,7 +12,7 @@ from chat_app.components.messages import markup
 from chat_app.components.panel_browser import AcceptOffer, FileEditor, PageFrame, Pane, WhileEdited
 from chat_app.components.parts import icon, icon_button, outside_link, when, word_for
 from chat_app.components.text import t
-from chat_app.render.document import PanelRow
+from chat_app.render.files.document import PanelRow
 from chat_app.state.chat import Chat
 from chat_app.state.panel import Panel, PanelRows
 

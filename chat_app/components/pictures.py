@@ -4,7 +4,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.text import t
-from chat_app.render.pictures import PicturesRow
+from chat_app.render.transcript.pictures import PicturesRow
 
 
 def _picture(url: rx.Var[str]) -> rx.Component:

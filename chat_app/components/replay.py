@@ -10,8 +10,8 @@ from chat_app.components.js import module
 from chat_app.components.parts import STATUS_WORDS, icon, icon_button, when, word_for
 from chat_app.components.text import quantity, t
 from chat_app.components.transcript import row_view
-from chat_app.render.event_list import EventLine
-from chat_app.render.timeline import Bar
+from chat_app.render.replay.event_list import EventLine
+from chat_app.render.replay.timeline import Bar
 from chat_app.state.inspector import MAX_FILTER_CHARS, Inspector
 
 GROUPS = {

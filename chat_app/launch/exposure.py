@@ -16,8 +16,8 @@ def check_exposure(settings: Settings) -> None:
 
 async def _lacks_accounts(settings: Settings) -> bool:
     # Slow to import, and the built-in backend should be started before that.
-    from chat_app.bridge.accounts import Accounts
-    from chat_app.bridge.errors import BackendError
+    from chat_app.backends.deerflow.accounts import Accounts
+    from chat_app.backends.errors import BackendError
     from chat_app.services import connect
 
     connection = connect(settings)

@@ -14,12 +14,12 @@ import click
 import uvicorn
 from starlette.types import ASGIApp
 
-from chat_app.bridge.redaction import load_token_rules
 from chat_app.launch.build import build_frontend, is_checkout
 from chat_app.launch.builtin import start_builtin_backend, stop_builtin_backend
 from chat_app.launch.exposure import check_exposure
 from chat_app.launch.logs import set_up_logging
 from chat_app.launch.paths import BUILT_FRONTEND
+from chat_app.redaction import load_token_rules
 from chat_app.settings import ENV_PREFIX, Settings, SettingsError, get_settings
 
 

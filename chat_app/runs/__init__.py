@@ -1,1 +1,1 @@
-"""Live runs, their followers, the run log, and a reader's watch over a thread."""
+"""What lives as long as a run: its follower, which reads the backend and writes the log."""

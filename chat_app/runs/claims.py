@@ -6,7 +6,7 @@ import threading
 import sqlalchemy as sa
 from sqlalchemy import exc
 
-from chat_app.runs.database import Database
+from chat_app.storage.database import Database
 
 
 class Claims:

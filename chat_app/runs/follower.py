@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError, Conflict, NotFound
+from chat_app.backends.base import Backend
+from chat_app.backends.errors import BackendError, Conflict, NotFound
 from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.turn import Turn
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.log import RunKey, RunLog
+from chat_app.runs.reconnecting import Pace, Upstream
 from chat_app.runs.recorder import Recorder
-from chat_app.runs.upstream import Pace, Upstream
+from chat_app.storage.database import DatabaseError
+from chat_app.storage.log import RunKey, RunLog
 
 
 @dataclass(frozen=True)

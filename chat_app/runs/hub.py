@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import Backend
+from chat_app.backends.errors import BackendError
 from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.turn import Turn

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from chat_app.fold import events as ev
 from chat_app.fold.reducer import Fold, changed, replay
 from chat_app.fold.turn import Turn
-from chat_app.runs.log import RunKey, RunLog
+from chat_app.storage.log import RunKey, RunLog
 
 
 class Recorder:

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from chat_app.bridge.content import pictures
+from chat_app.backends.langchain.content import pictures
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Message
 

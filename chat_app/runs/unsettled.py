@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from chat_app.bridge.backend import Backend
+from chat_app.backends.base import Backend
 from chat_app.fold.outcome import RunRecord
-from chat_app.runs.database import DatabaseError
 from chat_app.runs.hub import Hub
-from chat_app.runs.schema import runs
+from chat_app.storage.database import DatabaseError
+from chat_app.storage.schema import runs
 
 
 async def follow_unsettled(hub: Hub, backend: Backend) -> None:

@@ -12,14 +12,14 @@ import msgspec
 import reflex as rx
 
 from chat_app.auth.logins import Login
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError, SignedOut
-from chat_app.bridge.http import ANYONE, User
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.base import Backend
+from chat_app.backends.errors import BackendError, SignedOut
+from chat_app.backends.http.client import ANYONE, User
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.changes import assign
 from chat_app.state.notices import notify
+from chat_app.storage.database import DatabaseError
 from chat_app.web.callers import user_tag
 
 RETRY_SECONDS = 1

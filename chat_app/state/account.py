@@ -2,10 +2,10 @@
 
 import reflex as rx
 
-from chat_app.runs.viewer import Viewer
 from chat_app.state.access import login_of
 from chat_app.state.changes import assign
 from chat_app.state.live import companion
+from chat_app.views.transcript import Viewer
 
 
 class Account(rx.State):

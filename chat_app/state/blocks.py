@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import reflex as rx
 
-from chat_app.bridge.errors import Conflict
+from chat_app.backends.errors import Conflict
 from chat_app.render.markdown.links import ResolveFile
 from chat_app.render.markdown.whole import extension_of, table_csv, table_html
 from chat_app.state.clipboard import copy

@@ -5,12 +5,12 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import NotFound
+from chat_app.backends.errors import NotFound
 from chat_app.fold.decisions import pause_id
 from chat_app.render import units
-from chat_app.render.approvals import awaited
-from chat_app.runs.viewer import Viewer
+from chat_app.render.transcript.approvals import awaited
 from chat_app.services import get_services
+from chat_app.views.transcript import Viewer
 
 OUTCOMES = {
     "succeeded": "The answer is ready.",

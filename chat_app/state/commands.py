@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import reflex as rx
 
-from chat_app.bridge import assistance
-from chat_app.bridge.assistance import Offer
-from chat_app.bridge.backend import Choices
-from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.backends.base import Choices
+from chat_app.backends.deerflow import assistance
+from chat_app.backends.deerflow.assistance import Offer
+from chat_app.backends.errors import BackendError, NotFound
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.live import viewer_of

@@ -6,20 +6,20 @@ from typing import Annotated
 import msgspec
 import reflex as rx
 
-from chat_app.bridge import assistance
-from chat_app.bridge.backend import ID_PATTERN, TITLE_KEY, Backend, Choices
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import ID_PATTERN, TITLE_KEY, Backend, Choices
+from chat_app.backends.deerflow import assistance
+from chat_app.backends.errors import BackendError
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.render import units
-from chat_app.render.tools import summary
-from chat_app.runs.queue import Queues
-from chat_app.runs.unsent import FollowUp
+from chat_app.render.transcript.tools import summary
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
 from chat_app.state.commands import compact, is_compact
 from chat_app.state.live import thread_in_url
 from chat_app.state.options import choices_of, remember
+from chat_app.threads.queue import Queues
+from chat_app.threads.unsent import FollowUp
 
 Id = Annotated[str, msgspec.Meta(pattern=rf"\A{ID_PATTERN.pattern}\Z")]
 TITLE_CHARS = 60

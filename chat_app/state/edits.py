@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.files import changes_of
-from chat_app.render.edits import edits_of
-from chat_app.render.rows import Edits
-from chat_app.runs.watch import SECOND_LOOK_SECONDS
+from chat_app.backends.deerflow.files import changes_of
+from chat_app.backends.errors import BackendError
+from chat_app.render.transcript.edits import edits_of
+from chat_app.render.transcript.rows import Edits
 from chat_app.state.access import backend_of, handler
 from chat_app.state.live import viewer_of
+from chat_app.threads.model import SECOND_LOOK_SECONDS
 
 MOST_RUNS = 50
 

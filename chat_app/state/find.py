@@ -6,16 +6,16 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError, NotFound
-from chat_app.render.files import FileUrls
-from chat_app.render.turns import Look
-from chat_app.runs.finder import MOST_ROWS, Finder
-from chat_app.runs.viewer import Viewer
+from chat_app.backends.errors import BackendError, NotFound
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
 from chat_app.state.live import companion, viewer_of
 from chat_app.state.notices import notify
+from chat_app.views.find import MOST_ROWS, Finder
+from chat_app.views.transcript import Viewer
 
 # A call cancels the one before it.
 latest_only = partial(handler, supersedes=True)

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 import reflex as rx
 
-from chat_app.bridge import assistance
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import Backend
+from chat_app.backends.deerflow import assistance
+from chat_app.backends.errors import BackendError
 from chat_app.fold.text import whole
 from chat_app.fold.turn import Turn
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.queue import ThreadQueue
-from chat_app.runs.stages import last_turns
-from chat_app.runs.unsent import FollowUp
-from chat_app.runs.viewer import Viewer
 from chat_app.state.access import backend_of, handler, user_of
 from chat_app.state.changes import assign
 from chat_app.state.composer import checked_text, get_queues
 from chat_app.state.live import companion, thread_in_url
 from chat_app.state.options import choices_of, offers
 from chat_app.state.replies import replying
+from chat_app.storage.database import DatabaseError
+from chat_app.threads.queue import ThreadQueue
+from chat_app.threads.stages import last_turns
+from chat_app.threads.unsent import FollowUp
+from chat_app.views.transcript import Viewer
 
 PREVIEW_CHARS = 300
 

@@ -10,27 +10,27 @@ from urllib.parse import quote
 import msgspec
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.errors import BackendError
 from chat_app.fold.events import Event
-from chat_app.render.event_list import EventPage, Group
-from chat_app.render.files import FileUrls
-from chat_app.render.replay import NoFiles
-from chat_app.render.rows import Detail
-from chat_app.render.timeline import Facts
-from chat_app.render.turns import Look
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.disclosure import Disclosure
-from chat_app.runs.inspection import logged_events
-from chat_app.runs.player import NO_PAYLOAD, Controls, Player
+from chat_app.redaction import Redactor
+from chat_app.redaction.disclosure import Disclosure
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.replay.event_list import EventPage, Group
+from chat_app.render.replay.timeline import Facts
+from chat_app.render.replay.transcript import NoFiles
+from chat_app.render.transcript.rows import Detail
+from chat_app.render.transcript.turns import Look
 from chat_app.runs.run_file import load_run
-from chat_app.runs.viewer import Viewer
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.live import companion, viewer_of
 from chat_app.state.player import Playing, player_of
+from chat_app.storage.database import DatabaseError
+from chat_app.threads.inspection import logged_events
+from chat_app.views.player import NO_PAYLOAD, Controls, Player
+from chat_app.views.transcript import Viewer
 
 MAX_FILTER_CHARS = 200
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import NotFound
-from chat_app.render.files import FileUrls
-from chat_app.render.turns import Look
-from chat_app.runs.viewer import Viewer
-from chat_app.runs.watch import Watch
+from chat_app.backends.errors import NotFound
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.chat import OUTCOMES, Chat, describe
 from chat_app.state.player import player_of
+from chat_app.threads.model import Watch
+from chat_app.views.transcript import Viewer
 
 Companion = Callable[[rx.State, Viewer], Awaitable[None]]
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 import reflex as rx
 
-from chat_app.bridge import memory
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.memory import Fact, Remembered, Summary, Traits
+from chat_app.backends.deerflow import memory
+from chat_app.backends.deerflow.memory import Fact, Remembered, Summary, Traits
+from chat_app.backends.errors import BackendError
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.replies import replying

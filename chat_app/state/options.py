@@ -7,19 +7,19 @@ from dataclasses import replace
 import msgspec
 import reflex as rx
 
-from chat_app.bridge import assistance
-from chat_app.bridge.assistance import Offer
-from chat_app.bridge.backend import Choices, Model, Starter
-from chat_app.bridge.deerflow import DEFAULT_MODE, MODES
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.unsent import Unsent
-from chat_app.runs.viewer import Viewer
+from chat_app.backends.base import Choices, Model, Starter
+from chat_app.backends.deerflow import assistance
+from chat_app.backends.deerflow.assistance import Offer
+from chat_app.backends.deerflow.runner import DEFAULT_MODE, MODES
+from chat_app.backends.errors import BackendError
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.live import companion, thread_in_url
+from chat_app.storage.database import DatabaseError
+from chat_app.threads.unsent import Unsent
+from chat_app.views.transcript import Viewer
 
 RETRY_SECONDS = 2
 LOOK_SECONDS = 0.25

@@ -8,11 +8,8 @@ from typing import Any
 import msgspec
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.backends.errors import BackendError, NotFound
 from chat_app.fold.turn import Turn
-from chat_app.runs.answers import answer
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.watch import Watch
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
@@ -21,6 +18,9 @@ from chat_app.state.composer import Composer, Id, Message, checked_text, send_me
 from chat_app.state.live import viewer_of
 from chat_app.state.notices import notify
 from chat_app.state.options import choices_of
+from chat_app.storage.database import DatabaseError
+from chat_app.threads.answers import answer
+from chat_app.threads.model import Watch
 
 
 class Answer(msgspec.Struct):

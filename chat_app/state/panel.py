@@ -7,20 +7,20 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import NotFound
-from chat_app.render.files import USER_DATA, FileUrls, absolute
-from chat_app.render.rows import FileLink
-from chat_app.render.turns import Look
-from chat_app.runs.panel.choice import Choice, Mode, recalled, remembering
-from chat_app.runs.panel.picture import Shown
-from chat_app.runs.panel.view import PanelView
-from chat_app.runs.viewer import Viewer
+from chat_app.backends.errors import NotFound
+from chat_app.render.files.paths import USER_DATA, FileUrls, absolute
+from chat_app.render.transcript.rows import FileLink
+from chat_app.render.transcript.turns import Look
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
 from chat_app.state.blocks import Action, act_on
 from chat_app.state.changes import assign
 from chat_app.state.clipboard import copy
 from chat_app.state.live import companion, viewer_of
+from chat_app.views.panel.choice import Choice, Mode, recalled, remembering
+from chat_app.views.panel.preview import Shown
+from chat_app.views.panel.view import PanelView
+from chat_app.views.transcript import Viewer
 
 MAX_PATH_CHARS = 4096
 NO_FILE = FileLink("", "", "")

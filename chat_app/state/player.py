@@ -2,8 +2,8 @@
 
 import reflex as rx
 
-from chat_app.runs.player import Player
 from chat_app.state.access import user_of
+from chat_app.views.player import Player
 
 
 class Playing(rx.State):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.errors import BackendError
+from chat_app.storage.database import DatabaseError
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.errors import BackendError
 from chat_app.render.words import Piece, Query
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.searcher import Found, Searcher
-from chat_app.runs.viewer import Viewer
+from chat_app.search.queries import Found, Searcher
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.find import latest_only
 from chat_app.state.live import companion
+from chat_app.storage.database import DatabaseError
+from chat_app.views.transcript import Viewer
 
 RECENT_THREADS = 8
 # Indexing waits this long, so that it takes nothing from a page that is opening or a run that is streaming.

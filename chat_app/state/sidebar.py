@@ -7,16 +7,16 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError, NotFound
+from chat_app.backends.errors import BackendError, NotFound
 from chat_app.fold.turn import Turn
 from chat_app.render.threads import ThreadRow
-from chat_app.render.tools import summary
-from chat_app.runs.list_viewer import ListViewer
+from chat_app.render.transcript.tools import summary
 from chat_app.runs.unsettled import follow_unsettled
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.live import thread_in_url, viewer_of
+from chat_app.views.sidebar import ListViewer
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from typing import Literal
 
 import reflex as rx
 
-from chat_app.bridge import switches
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.switches import Switch
+from chat_app.backends.deerflow import switches
+from chat_app.backends.deerflow.switches import Switch
+from chat_app.backends.errors import BackendError
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 

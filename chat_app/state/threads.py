@@ -5,12 +5,12 @@ from typing import Any
 
 import reflex as rx
 
-from chat_app.bridge.errors import BackendError, Conflict, NotFound
-from chat_app.runs.listing import listing_of
+from chat_app.backends.errors import BackendError, Conflict, NotFound
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.live import thread_in_url, viewer_of
 from chat_app.state.replies import replying
+from chat_app.threads.listing import listing_of
 
 MAX_TITLE_CHARS = 200
 

@@ -5,13 +5,10 @@ from typing import Any, Literal
 
 import reflex as rx
 
-from chat_app.bridge import threads
-from chat_app.bridge.errors import BackendError, Conflict
+from chat_app.backends.deerflow import branches
+from chat_app.backends.errors import BackendError, Conflict
 from chat_app.fold.turn import Turn
-from chat_app.render.files import FileUrls
-from chat_app.runs.listing import listing_of
-from chat_app.runs.rerun import rerun
-from chat_app.runs.watch import Watch
+from chat_app.render.files.paths import FileUrls
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
@@ -22,6 +19,9 @@ from chat_app.state.live import thread_in_url, viewer_of
 from chat_app.state.options import choices_of, remember
 from chat_app.state.player import player_of
 from chat_app.state.replies import replying
+from chat_app.threads.listing import listing_of
+from chat_app.threads.model import Watch
+from chat_app.threads.rerun import rerun
 
 BRANCH_SIGN = "↳ "  # tells a branch from its source in the list, in any language
 MOVED_ON = "The chat has moved on, and only its last message can be run again."
@@ -57,7 +57,7 @@ class Turns(rx.State):
                 return None
             self.branching = True
         try:
-            new_id = await threads.branch(backend, watch.thread_id, _turn(watch, turn_key), choices.agent)
+            new_id = await branches.branch(backend, watch.thread_id, _turn(watch, turn_key), choices.agent)
         finally:
             async with self:
                 self.branching = False
@@ -72,11 +72,11 @@ class Turns(rx.State):
     async def load_rating(self, run_id: str) -> None:
         with suppress(BackendError):  # nobody asked for it
             thread_id = (await viewer_of(self)).watch.thread_id
-            await _show_rating(self, run_id, await threads.rating_of(await backend_of(self), thread_id, run_id))
+            await _show_rating(self, run_id, await branches.rating_of(await backend_of(self), thread_id, run_id))
 
     @handler
     async def rate(self, run_id: str, rating: Literal[-1, 0, 1]) -> None:
-        await threads.rate(await backend_of(self), (await viewer_of(self)).watch.thread_id, run_id, rating)
+        await branches.rate(await backend_of(self), (await viewer_of(self)).watch.thread_id, run_id, rating)
         await _show_rating(self, run_id, rating)
 
     @handler

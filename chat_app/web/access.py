@@ -8,10 +8,10 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from chat_app.auth.sign_in import SIGNED_OUT
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError, SignedOut, Unavailable
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.base import Backend
+from chat_app.backends.errors import BackendError, SignedOut, Unavailable
 from chat_app.services import get_services
+from chat_app.storage.database import DatabaseError
 from chat_app.web.callers import login_of
 from chat_app.web.language import language_of
 from chat_app.web.signin.pages import to_sign_in

@@ -7,10 +7,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from chat_app.bridge.backend import Backend
-from chat_app.render.export import as_json, as_markdown, file_stem
-from chat_app.runs.whole import load_whole
+from chat_app.backends.base import Backend
+from chat_app.render.export.document import as_json, as_markdown, file_stem
 from chat_app.services import get_services
+from chat_app.threads.whole import load_whole
 from chat_app.web.access import route
 from chat_app.web.language import language_of
 

@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.files import CHANGED, MAX_SAVED_BYTES, ONLY_UTF_8, Files, Head, files_of, sha256
-from chat_app.render.files import FileUrls, absolute, kind_of
-from chat_app.render.text_files import UTF_8, decoded, written_like
-from chat_app.runs.panel.content import PREVIEW_BYTES
+from chat_app.backends.base import Backend
+from chat_app.backends.deerflow.files import CHANGED, MAX_SAVED_BYTES, ONLY_UTF_8, Files, Head, files_of, sha256
+from chat_app.backends.errors import BackendError
+from chat_app.render.files.paths import FileUrls, absolute, kind_of
+from chat_app.render.files.text_files import UTF_8, decoded, written_like
 from chat_app.settings import get_settings
+from chat_app.views.panel.content import PREVIEW_BYTES
 from chat_app.web.access import route
 from chat_app.web.downloads import download
 from chat_app.web.pages import framed, page_file

@@ -7,10 +7,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from chat_app.auth.logins import Login, digest
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.errors import BackendError
 from chat_app.services import get_services
 from chat_app.settings import get_settings
+from chat_app.storage.database import DatabaseError
 from chat_app.web.callers import LOGIN_COOKIE, USER_COOKIE, address_of, login_of, set_cookie, user_tag
 from chat_app.web.frontend import PAGE_PATHS
 from chat_app.web.limits import Allowance

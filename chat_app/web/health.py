@@ -8,9 +8,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.errors import BackendError
 from chat_app.services import get_services
+from chat_app.storage.database import DatabaseError
 
 READY_SECONDS = 3
 NO_STORE = {"cache-control": "no-store"}

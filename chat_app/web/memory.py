@@ -6,9 +6,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from chat_app.bridge import memory
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import Backend
+from chat_app.backends.deerflow import memory
+from chat_app.backends.errors import BackendError
 from chat_app.web.access import route
 
 MAX_FILE_BYTES = 2_000_000

@@ -13,15 +13,15 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.files import Files
+from chat_app.backends.deerflow.files import Files
+from chat_app.backends.errors import BackendError
 from chat_app.fold.text import whole
-from chat_app.render.files import FileUrls, absolute
-from chat_app.render.text_files import decoded
-from chat_app.runs.database import DatabaseError
-from chat_app.runs.panel import grants
-from chat_app.runs.panel.content import WHOLE_BYTES
+from chat_app.render.files.paths import FileUrls, absolute
+from chat_app.render.files.text_files import decoded
 from chat_app.settings import get_settings
+from chat_app.storage.database import DatabaseError
+from chat_app.views.panel import grants
+from chat_app.views.panel.content import WHOLE_BYTES
 from chat_app.web.access import refusal
 from chat_app.web.callers import login_of
 from chat_app.web.downloads import download

@@ -6,13 +6,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from chat_app.bridge.backend import Backend
-from chat_app.render.files import FileUrls
-from chat_app.render.reading import reading_page
-from chat_app.render.turns import Look
-from chat_app.runs.whole import load_whole
+from chat_app.backends.base import Backend
+from chat_app.render.export.reading import reading_page
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
 from chat_app.services import get_services
 from chat_app.settings import get_settings
+from chat_app.threads.whole import load_whole
 from chat_app.web.access import route
 from chat_app.web.language import language_of
 from chat_app.web.theme import theme_of

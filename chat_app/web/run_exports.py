@@ -7,12 +7,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from chat_app.bridge.backend import Backend
-from chat_app.runs.disclosure import Disclosure, disclosed
-from chat_app.runs.inspection import logged_events
+from chat_app.backends.base import Backend
+from chat_app.redaction.disclosure import Disclosure, disclosed
 from chat_app.runs.run_file import encode_run
 from chat_app.services import get_services
 from chat_app.settings import get_settings
+from chat_app.threads.inspection import logged_events
 from chat_app.web.access import route
 
 

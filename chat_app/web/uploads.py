@@ -6,12 +6,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from chat_app.bridge import uploads
-from chat_app.bridge.backend import Backend
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import Backend
+from chat_app.backends.deerflow import uploads
+from chat_app.backends.errors import BackendError
 from chat_app.fold.messages import Attachment
 from chat_app.render import units
-from chat_app.render.files import FileUrls
+from chat_app.render.files.paths import FileUrls
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.web.access import route

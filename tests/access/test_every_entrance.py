@@ -11,8 +11,8 @@ from starlette.responses import PlainTextResponse
 from websockets.exceptions import InvalidStatus
 
 from chat_app.auth.sign_in import SIGNED_OUT, SignIn
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.http import new_client
+from chat_app.backends.connection import Connection
+from chat_app.backends.http.client import new_client
 from chat_app.settings import Settings
 from chat_app.state import access
 from chat_app.state.outbox import Outbox

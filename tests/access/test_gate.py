@@ -12,14 +12,14 @@ from starlette.responses import PlainTextResponse
 
 from chat_app.auth import logins
 from chat_app.auth.sign_in import SignIn
-from chat_app.bridge.accounts import Credentials
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.http import ANYONE, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.connection import Connection
+from chat_app.backends.deerflow.accounts import Credentials
+from chat_app.backends.errors import BackendError
+from chat_app.backends.http.client import ANYONE, new_client
 from chat_app.launch.exposure import check_exposure
-from chat_app.runs.database import Database
+from chat_app.redaction import Redactor
 from chat_app.settings import Settings, SettingsError
+from chat_app.storage.database import Database
 from chat_app.web import callers, gate
 from chat_app.web.guard import Guard
 from chat_app.web.limits import MAX_NESTING, nests_too_deep

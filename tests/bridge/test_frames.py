@@ -7,12 +7,12 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from chat_app.bridge.frames import Frame, Translator
-from chat_app.bridge.redaction import Redactor
-from chat_app.bridge.wire import Reader
+from chat_app.backends.langchain.frames import Frame, Translator
+from chat_app.backends.langchain.reader import Reader
 from chat_app.fold import events as ev
 from chat_app.fold.reducer import changed
 from chat_app.fold.turn import Turn
+from chat_app.redaction import Redactor
 from tests.support.conversation import message
 from tests.support.properties import seeded
 from tests.support.recordings import runs_of

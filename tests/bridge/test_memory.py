@@ -4,9 +4,9 @@ from unittest.mock import ANY
 
 import pytest
 
-from chat_app.bridge import memory, switches
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.http import User
+from chat_app.backends.deerflow import memory, switches
+from chat_app.backends.errors import BackendError
+from chat_app.backends.http.client import User
 
 EXPORTED = {"user": {"workContext": {"summary": "渡轮"}}, "facts": [{"id": "fact_1", "content": "Café"}]}
 

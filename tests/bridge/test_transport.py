@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from chat_app.bridge import transport
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.http import ANYONE, Http, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.errors import BackendError
+from chat_app.backends.http import transport
+from chat_app.backends.http.client import ANYONE, Http, new_client
+from chat_app.redaction import Redactor
 
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from benchmarks import texts
-from chat_app.runs.backpressure import CONFIRM_EVERY, MAX_UNCONFIRMED
 from chat_app.state.live import Live
+from chat_app.views.feed import CONFIRM_EVERY, MAX_UNCONFIRMED
 from tests.support.chat import open_chat
 from tests.support.conversation import pieces
 from tests.support.metrics import read_metrics

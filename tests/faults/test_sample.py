@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from chat_app.fold import events as ev
-from chat_app.runs import dispatch
-from chat_app.runs.upstream import Upstream
+from chat_app.runs.reconnecting import Upstream
+from chat_app.threads import dispatch
 from tests.faults.schedule import run_schedule
 
 # The later seeds reach races that the first ones miss.

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from chat_app.fold.text import extended, paged
-from chat_app.render.document import Document, FileChange, change_rows
-from chat_app.render.files import FileUrls
+from chat_app.render.files.document import Document, FileChange, change_rows
+from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import CodeStream, MarkdownStream, render_markdown
 
 SECTION = "## Tides\n\nLow water is **at noon**.\n\n- one\n- two\n\n```py\nx = 1\n```\n\n"

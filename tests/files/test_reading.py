@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from chat_app.render.sheet import MAX_ROWS, read_sheet, sheet_html
-from chat_app.render.text_files import decoded, written_like
-from chat_app.runs.panel.choice import MAX_THREADS, Choice, recalled, remembering
+from chat_app.render.files.sheet import MAX_ROWS, read_sheet, sheet_html
+from chat_app.render.files.text_files import decoded, written_like
+from chat_app.views.panel.choice import MAX_THREADS, Choice, recalled, remembering
 
 TABLE = [["port", "depth", "note"], ["Brest", "4,5", "calm; 水"], ["Cork", "3,0", ""]]
 COMMAS = 'port,depth,note\nBrest,"4,5",calm; 水\nCork,"3,0",\n'

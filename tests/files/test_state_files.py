@@ -5,11 +5,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from chat_app.bridge.deerflow import DeerFlow
-from chat_app.bridge.errors import BackendError, NotFound
-from chat_app.bridge.files import StateFiles
-from chat_app.bridge.http import ANYONE, Http, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.deerflow.files import StateFiles
+from chat_app.backends.deerflow.runner import DeerFlow
+from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.http.client import ANYONE, Http, new_client
+from chat_app.redaction import Redactor
 
 STATE = json.loads((Path(__file__).parents[1] / "recordings/lg-tools/state.json").read_text())
 STATE["values"]["files"]["/a.png"] = {"content": base64.b64encode(b"\x89PNG").decode(), "encoding": "base64"}

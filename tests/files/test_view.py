@@ -5,16 +5,16 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from chat_app.bridge.deerflow import DeerFlow
-from chat_app.bridge.http import ANYONE, Http, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.deerflow.runner import DeerFlow
+from chat_app.backends.http.client import ANYONE, Http, new_client
 from chat_app.fold.messages import ThreadValues
-from chat_app.render.files import FileUrls
-from chat_app.render.turns import Look
-from chat_app.runs import backpressure
-from chat_app.runs.panel import picture
-from chat_app.runs.panel.choice import Choice
-from chat_app.runs.panel.view import PanelView
+from chat_app.redaction import Redactor
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
+from chat_app.views import feed
+from chat_app.views.panel import preview
+from chat_app.views.panel.choice import Choice
+from chat_app.views.panel.view import PanelView
 from tests.files.test_writes import edit, turn_of, write
 
 
@@ -62,9 +62,9 @@ async def test_an_unanswered_write_stays_in_view_only_while_it_awaits_approval(s
 @pytest.mark.parametrize(
     ("old", "new", "line", "note"),
     [
-        ("token: Zq7", "token: Zq8", " token: [redacted]", picture.ONLY_MASKED),
-        ("a: 1\ntoken: Zq7", "a: 2\ntoken: Zq8", "+a: 2", picture.PARTLY_MASKED),
-        ("a: 1", "a: 1", " a: 1", picture.NO_DIFFERENCE),
+        ("token: Zq7", "token: Zq8", " token: [redacted]", preview.ONLY_MASKED),
+        ("a: 1\ntoken: Zq7", "a: 2\ntoken: Zq8", "+a: 2", preview.PARTLY_MASKED),
+        ("a: 1", "a: 1", " a: 1", preview.NO_DIFFERENCE),
         ("a: 1", "a: 1\n", "+a: 1", ""),
         ("Cookie: oatmeal, 24 pieces", "Cookie: oatmeal, 36 pieces", "+Cookie: oatmeal, 36 pieces", ""),
     ],
@@ -78,7 +78,7 @@ async def test_a_diff_is_never_empty_and_says_when_masks_hide_a_change(old, new,
 
 
 async def test_a_slow_tab_gets_one_patch_for_all_that_it_missed(monkeypatch):
-    monkeypatch.setattr(backpressure, "MAX_UNCONFIRMED", 1)
+    monkeypatch.setattr(feed, "MAX_UNCONFIRMED", 1)
     view = view_of(turn_of(write("One", None), status="waiting"))
     async with aclosing(view.frames()) as frames:
         await next_patch(frames)

@@ -3,7 +3,7 @@ import pytest
 from chat_app.fold.messages import Call, Reply, Result
 from chat_app.fold.text import paged, whole
 from chat_app.fold.turn import Turn
-from chat_app.render.writes import being_written, diff_of, newest_first, text_after, write_of_step
+from chat_app.render.files.writes import being_written, diff_of, newest_first, text_after, write_of_step
 
 OK, FAILED = Result(), Result(ok=False)
 

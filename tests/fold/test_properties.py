@@ -9,8 +9,8 @@ from chat_app.fold.reducer import Fold, reduce, replay
 from chat_app.fold.text import PAGE, added, extended, paged, whole
 from chat_app.fold.thinking import absorb, flushed
 from chat_app.fold.turn import Turn
-from chat_app.runs.log import RunKey
 from chat_app.runs.recorder import Recorder
+from chat_app.storage.log import RunKey
 from tests.support.browser_store import Mirror
 from tests.support.clock import simulated
 from tests.support.inprocess import InProcessGateway

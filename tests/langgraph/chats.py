@@ -2,11 +2,11 @@
 
 import uuid
 
-from chat_app.bridge.backend import Choices, RunRequest
+from chat_app.backends.base import Choices, RunRequest
 from chat_app.fold.decisions import Decision, pause_id
 from chat_app.fold.messages import Prompt
-from chat_app.runs.answers import answer
-from chat_app.runs.rerun import rerun
+from chat_app.threads.answers import answer
+from chat_app.threads.rerun import rerun
 from tests.support.clock import until
 from tests.support.stack import outline, rows_of, words
 

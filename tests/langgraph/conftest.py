@@ -1,8 +1,8 @@
 import pytest
 
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.http import new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.connection import Connection
+from chat_app.backends.http.client import new_client
+from chat_app.redaction import Redactor
 from tests.support.stack import Stack
 
 

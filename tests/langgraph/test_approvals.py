@@ -4,10 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.interrupts import read_interrupt
-from chat_app.bridge.redaction import MASK, Redactor
-from chat_app.bridge.unmasking import unmasked
+from chat_app.backends.errors import BackendError
+from chat_app.backends.langchain.interrupts import read_interrupt
 from chat_app.fold import decisions
 from chat_app.fold.decisions import Decision, pause_id
 from chat_app.fold.messages import Interrupt, Prompt
@@ -15,10 +13,12 @@ from chat_app.fold.outcome import RunRecord
 from chat_app.fold.thread import Checkpoint, Thread
 from chat_app.fold.transcript import turns_of
 from chat_app.fold.turn import Turn
-from chat_app.render.approvals import HIDDEN, MAX_CHARS, TOO_LONG, approval_rows
-from chat_app.render.files import FileUrls
-from chat_app.runs import answers
+from chat_app.redaction import MASK, Redactor
+from chat_app.redaction.unmasking import AmbiguousMask, unmasked
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.approvals import HIDDEN, MAX_CHARS, TOO_LONG, approval_rows
 from chat_app.settings import Settings
+from chat_app.threads import answers
 
 HOSTS = [{"host": "a", "token": "one"}, {"host": "b", "token": "two"}]
 KEYS = ["sk-" + letter * 20 for letter in "ab"]
@@ -58,7 +58,7 @@ def test_an_edit_gets_its_secrets_back(real, edited, sent):
     ],
 )
 def test_an_edit_that_leaves_a_mask_in_doubt_is_refused(real, edited):
-    with pytest.raises(BackendError, match="not clear which hidden value"):
+    with pytest.raises(AmbiguousMask, match="not clear which hidden value"):
         unmasked(edited, real, Redactor())
 
 
@@ -72,7 +72,7 @@ def test_no_edit_sends_a_mask_or_shows_what_was_hidden(real, before, after):
     edited = before + redactor.text(real) + after
     try:
         sent = unmasked(edited, real, redactor)
-    except BackendError:
+    except AmbiguousMask:
         assert edited != redactor.text(real)
     else:
         assert MASK not in sent

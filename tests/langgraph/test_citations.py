@@ -6,10 +6,10 @@ import operator
 import pytest
 from langchain_core.messages import AIMessage, AIMessageChunk
 
-from chat_app.bridge.redaction import Redactor
-from chat_app.bridge.wire import Reader
+from chat_app.backends.langchain.reader import Reader
 from chat_app.fold.copies import merged
 from chat_app.fold.turn import Turn
+from chat_app.redaction import Redactor
 from tests.support.stack import rows_of
 
 URL = "https://www.tides.example/a"

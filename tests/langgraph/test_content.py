@@ -6,10 +6,10 @@ import operator
 import pytest
 from langchain_core.messages import AIMessageChunk
 
-from chat_app.bridge import content
-from chat_app.bridge.redaction import Redactor
-from chat_app.bridge.wire import Reader
+from chat_app.backends.langchain import content
+from chat_app.backends.langchain.reader import Reader
 from chat_app.fold.text import whole
+from chat_app.redaction import Redactor
 
 PNG = "data:image/png;base64,AAAA"
 

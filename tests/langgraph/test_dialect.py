@@ -3,17 +3,17 @@ import json
 import httpx
 import pytest
 
-from chat_app.bridge import cursors
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.deerflow import DeerFlow
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.frames import Frame, Translator
-from chat_app.bridge.http import ANYONE, new_client
-from chat_app.bridge.langgraph import LangGraph
-from chat_app.bridge.redaction import Redactor
-from chat_app.bridge.wire import Reader
+from chat_app.backends.connection import Connection
+from chat_app.backends.deerflow.runner import DeerFlow
+from chat_app.backends.errors import BackendError
+from chat_app.backends.http.client import ANYONE, new_client
+from chat_app.backends.langchain.frames import Frame, Translator
+from chat_app.backends.langchain.reader import Reader
+from chat_app.backends.langgraph import cursors
+from chat_app.backends.langgraph.runner import LangGraph
 from chat_app.fold.events import MessageDelta
 from chat_app.fold.turn import Turn
+from chat_app.redaction import Redactor
 
 INFO = {"status_code": 200, "json": {"version": "0.16.7", "flags": {"assistants": True}}}
 PAGE = {"status_code": 200, "html": "<!doctype html>"}

@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.bridge.resume import resume_request
+from chat_app.backends.langgraph.resume import resume_request
 from chat_app.fold.decisions import Decision
 from chat_app.fold.subtasks import card_of
 from chat_app.fold.text import whole

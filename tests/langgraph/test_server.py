@@ -6,13 +6,13 @@ import uuid
 
 import pytest
 
-from chat_app.bridge.backend import RunRequest
-from chat_app.bridge.errors import BackendError, Conflict, NotFound
-from chat_app.bridge.http import User
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.base import RunRequest
+from chat_app.backends.errors import BackendError, Conflict, NotFound
+from chat_app.backends.http.client import User
 from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import call_status, card_of
+from chat_app.redaction import Redactor
 from tests.langgraph.chats import APPROVE, Chat
 from tests.support.clock import until
 from tests.support.stack import rows_of, words
@@ -40,7 +40,7 @@ async def test_each_of_several_interrupts_gets_its_own_decision(stack, langgraph
 async def test_an_approval_runs_its_tool_once_whoever_answers_and_however_often_it_is_regenerated(
     stack, langgraph, monkeypatch
 ):
-    monkeypatch.setattr("chat_app.bridge.langgraph.HISTORY_PAGE", 1)
+    monkeypatch.setattr("chat_app.backends.langgraph.runner.HISTORY_PAGE", 1)
     chat = Chat(stack)
     await chat.say("deploy")
     asked = chat.last

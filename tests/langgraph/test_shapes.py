@@ -7,9 +7,9 @@ import pytest
 
 from chat_app.fold.decisions import CONTINUE, REPLY, Decision
 from chat_app.fold.text import whole
-from chat_app.render.export import as_markdown
-from chat_app.render.replay import Replay
-from chat_app.render.writes import newest_first
+from chat_app.render.export.document import as_markdown
+from chat_app.render.files.writes import newest_first
+from chat_app.render.replay.transcript import Replay
 from tests.langgraph.chats import APPROVE, Chat
 from tests.support.clock import until
 from tests.support.stack import new_screen, rows_of, words

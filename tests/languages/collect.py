@@ -13,7 +13,7 @@ UNTRANSLATED_PATHS = (
     "_frontend/",
     "launch/",
     "local/",
-    "runs/migrations/",
+    "storage/migrations/",
     "cli.py",
     "metrics.py",
     "settings.py",

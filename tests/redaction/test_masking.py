@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from chat_app.bridge.redaction import MASK, Redactor
-from chat_app.bridge.unmasking import unmasked
+from chat_app.redaction import MASK, Redactor
+from chat_app.redaction.unmasking import unmasked
 from tests.redaction.samples import FORMS, ORDINARY, PROVIDERS, filled
 
 redactor = Redactor(["blue heron", ""])

@@ -1,7 +1,7 @@
 import pytest
 
-from chat_app.bridge.redaction import Redactor
-from chat_app.bridge.wire import MAX_RESULT_CHARS, Reader
+from chat_app.backends.langchain.reader import MAX_RESULT_CHARS, Reader
+from chat_app.redaction import Redactor
 
 
 @pytest.mark.parametrize("unit", ["x", "QUJD/+9z", "1.5:", "港"])

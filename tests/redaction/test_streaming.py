@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat_app.bridge.arguments import ArgumentStream
-from chat_app.bridge.redaction import HOLD, Redactor
-from chat_app.bridge.wire import MAX_RESULT_CHARS, Reader
+from chat_app.backends.langchain.arguments import ArgumentStream
+from chat_app.backends.langchain.reader import MAX_RESULT_CHARS, Reader
+from chat_app.redaction import HOLD, Redactor
 from tests.redaction.samples import FORMS, ORDINARY, PROVIDERS, filled
 from tests.support.properties import cut, seeded
 

@@ -14,7 +14,7 @@ import psycopg
 from chat_app.local.agent.graph import Agent
 from chat_app.local.app import create_app
 from chat_app.local.demo.model import DemoModel
-from chat_app.runs.database import Database
+from chat_app.storage.database import Database
 from tests.local.conftest import KEY, listening
 from tests.support.stack import Stack
 

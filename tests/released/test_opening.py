@@ -1,16 +1,16 @@
 import pytest
 
-from chat_app.bridge.files import files_of
+from chat_app.backends.deerflow.files import files_of
 from chat_app.fold.messages import Prompt
 from chat_app.fold.thread import Thread, with_logged
 from chat_app.fold.transcript import turns_of
 from chat_app.render.words import Query
-from chat_app.runs import schema
-from chat_app.runs.listing import Listing
 from chat_app.runs.run_file import load_run
-from chat_app.runs.searcher import Searcher
-from chat_app.runs.unsent import Unsent
-from chat_app.runs.whole import load_whole
+from chat_app.search.queries import Searcher
+from chat_app.storage import schema
+from chat_app.threads.listing import Listing
+from chat_app.threads.unsent import Unsent
+from chat_app.threads.whole import load_whole
 from tests.released import chats
 from tests.released.stores import FOLDER, check_rows, opened, thread_ids
 from tests.replay.helpers import replay_of

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Prompt, Reply, Result
-from chat_app.render.files import FileUrls
-from chat_app.render.replay import Replay
-from chat_app.render.turns import Look
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.replay.transcript import Replay
+from chat_app.render.transcript.turns import Look
 
 EXPORTED = Path(__file__).with_name("subtasks.jsonl")
 LOOK = Look(FileUrls("", "t"))

@@ -7,16 +7,16 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from chat_app.bridge.redaction import Redactor
 from chat_app.cli import main
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Attachment, Call, Prompt, Reply, Result
-from chat_app.render.replay import NoFiles
-from chat_app.render.turns import Look
+from chat_app.redaction import Redactor
+from chat_app.redaction.disclosure import Disclosure
+from chat_app.render.replay.transcript import NoFiles
+from chat_app.render.transcript.turns import Look
 from chat_app.runs import run_file
-from chat_app.runs.disclosure import Disclosure
-from chat_app.runs.player import Controls, Player
 from chat_app.runs.run_file import RunFileError, decode_run, encode_run, load_run
+from chat_app.views.player import Controls, Player
 from tests.replay.helpers import EXPORTED, OPENING, numbered, replay_of, tool_step
 
 EVENTS = numbered([*OPENING, *tool_step("a", "echo 山\u2028\x01", "é"), ev.RunSucceeded()])

@@ -4,19 +4,19 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
-from chat_app.bridge.errors import NotFound
-from chat_app.bridge.http import User
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.errors import NotFound
+from chat_app.backends.http.client import User
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Action, Call, Interrupt, Reply, Result, Subtask, SubtaskStep
 from chat_app.fold.turn import Turn
-from chat_app.render.files import FileUrls
-from chat_app.render.turns import Look
-from chat_app.runs.disclosure import Disclosure, disclosed
-from chat_app.runs.inspection import logged_events
-from chat_app.runs.log import RunKey
-from chat_app.runs.player import Controls, Player
+from chat_app.redaction import Redactor
+from chat_app.redaction.disclosure import Disclosure, disclosed
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
 from chat_app.runs.run_file import encode_run
+from chat_app.storage.log import RunKey
+from chat_app.threads.inspection import logged_events
+from chat_app.views.player import Controls, Player
 from tests.replay.helpers import OPENING, numbered, tool_step
 from tests.support.clock import simulated, until
 from tests.support.stack import Stack

@@ -2,16 +2,16 @@ import random
 
 import pytest
 
-from chat_app.bridge.redaction import Redactor
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Failure, Interrupt, Reply
 from chat_app.fold.reducer import Fold, reduce
 from chat_app.fold.text import PAGE, paged
 from chat_app.fold.turn import Turn
+from chat_app.redaction import Redactor
+from chat_app.redaction.disclosure import Disclosure, disclosed
 from chat_app.render.markdown import MarkdownStream
-from chat_app.render.replay import stilled
-from chat_app.render.screen import Screen
-from chat_app.runs.disclosure import Disclosure, disclosed
+from chat_app.render.replay.transcript import stilled
+from chat_app.render.transcript.window import Screen
 from chat_app.runs.run_file import decode_run, encode_run
 from tests.replay.helpers import LOOK, OPENING, numbered, replay_of
 from tests.support import recordings
@@ -43,7 +43,7 @@ def assert_replays(events, shown):
 
 @pytest.fixture(autouse=True)
 def _many_checkpoints(monkeypatch):
-    monkeypatch.setattr("chat_app.render.replay.CHECKPOINT_EVERY", 7)
+    monkeypatch.setattr("chat_app.render.replay.transcript.CHECKPOINT_EVERY", 7)
 
 
 @pytest.mark.parametrize("name", recordings.STREAMED)

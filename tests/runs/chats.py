@@ -1,8 +1,8 @@
 """One open thread on the in-process gateway, where the test plays the agent."""
 
-from chat_app.bridge.backend import Choices
+from chat_app.backends.base import Choices
 from chat_app.fold.messages import Prompt
-from chat_app.runs.rerun import rerun
+from chat_app.threads.rerun import rerun
 from tests.support.clock import idle
 from tests.support.conversation import new_id
 from tests.support.inprocess import InProcessGateway

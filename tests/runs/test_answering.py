@@ -2,8 +2,8 @@
 
 import json
 
-from chat_app.bridge.backend import Choices
-from chat_app.runs.answers import answer
+from chat_app.backends.base import Choices
+from chat_app.threads.answers import answer
 from tests.runs.chats import Chat
 from tests.support.clock import simulated
 from tests.support.conversation import call, result

@@ -7,15 +7,15 @@ from datetime import datetime, timedelta
 import httpx
 import pytest
 
-from chat_app.bridge.backend import Choices
-from chat_app.bridge.http import ANYONE
+from chat_app.backends.base import Choices
+from chat_app.backends.http.client import ANYONE
 from chat_app.fold.messages import Prompt
 from chat_app.fold.outcome import LOST, SHUT_DOWN
-from chat_app.render.export import as_markdown
-from chat_app.runs.marks import mark_run, marks_of
-from chat_app.runs.queue import Queues
-from chat_app.runs.unsent import FollowUp
+from chat_app.render.export.document import as_markdown
 from chat_app.runs.unsettled import follow_unsettled
+from chat_app.storage.marks import mark_run, marks_of
+from chat_app.threads.queue import Queues
+from chat_app.threads.unsent import FollowUp
 from tests.runs.chats import Chat
 from tests.support.clock import idle, simulated, until
 from tests.support.conversation import call, message, result

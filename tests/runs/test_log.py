@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from chat_app.bridge.http import User
+from chat_app.backends.http.client import User
 from chat_app.fold import events as ev
-from chat_app.runs import schema
-from chat_app.runs.database import Database, DatabaseError
-from chat_app.runs.erasure import erase
-from chat_app.runs.log import RunKey
 from chat_app.runs.recorder import Recorder
+from chat_app.storage import schema
+from chat_app.storage.database import Database, DatabaseError
+from chat_app.storage.log import RunKey
+from chat_app.threads.erasure import erase
 from tests.runs.chats import Chat
 from tests.support.clock import idle, simulated, until
 from tests.support.conversation import call, message, result

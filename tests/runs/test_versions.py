@@ -6,7 +6,7 @@ import json
 import httpx
 import pytest
 
-from chat_app.bridge.connection import TOO_OLD
+from chat_app.backends.connection import TOO_OLD
 from chat_app.fold.messages import Attachment
 from tests.runs.chats import Chat
 from tests.support.clock import simulated

@@ -1,6 +1,6 @@
-from chat_app.render.files import FileUrls
-from chat_app.render.finding import Passages
-from chat_app.render.turns import Look
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.passages import Passages
+from chat_app.render.transcript.turns import Look
 from tests.search.test_index import turn
 
 ANSWER = """A **night**

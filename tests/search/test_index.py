@@ -9,10 +9,11 @@ from chat_app.fold.messages import Call, Prompt, Reply, Result, ThreadValues
 from chat_app.fold.text import paged
 from chat_app.fold.turn import Turn
 from chat_app.render.words import Query
-from chat_app.runs import search, search_index
-from chat_app.runs.database import Database
-from chat_app.runs.log import RunKey
-from chat_app.runs.searcher import look_up
+from chat_app.search import indexing
+from chat_app.search.queries import look_up
+from chat_app.storage import search_index
+from chat_app.storage.database import Database
+from chat_app.storage.log import RunKey
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def turn(name, question, answer="", reply=None, **fields):
 
 
 def settle(database, turn, user="ada", thread="t1"):
-    database.run_blocking(lambda db: search.index_run(db, RunKey(user, thread, turn.run_id), turn))
+    database.run_blocking(lambda db: indexing.index_run(db, RunKey(user, thread, turn.run_id), turn))
 
 
 def found(database, typed, user="ada"):
@@ -92,7 +93,7 @@ def test_rare_and_common_words_are_found_beyond_the_newest_texts(database, monke
     monkeypatch.setattr(search_index, "CANDIDATES", 3)
     older = [turn("rare", "harpoon", started_at=1)]
     newer = [turn(f"n{number}", "harbour", "hare", started_at=2 + number) for number in range(1001)]
-    search.index_thread(database, "ada", "t1", "", older + newer)
+    indexing.index_thread(database, "ada", "t1", "", older + newer)
     assert 2 * len(newer) > search_index.RECENT_TEXTS
     assert found(database, "harpo") == ["rare-q"]
     assert found(database, "harbo") == ["n1000-q", "n999-q", "n998-q"]
@@ -119,11 +120,11 @@ def test_a_failing_index_leaves_the_rest_of_the_transaction_whole(database):
 
     def write(connection):
         search_index.claim(connection, "ada", "before")
-        search.index_run(connection, RunKey("ada", "t1", "a"), turn("a", "ferry"))
+        indexing.index_run(connection, RunKey("ada", "t1", "a"), turn("a", "ferry"))
         search_index.claim(connection, "ada", "after")
 
     database.run_blocking(write)
-    assert database.run_blocking(lambda db: search.indexed_versions(db, "ada")).keys() == {"before", "after"}
+    assert database.run_blocking(lambda db: indexing.indexed_versions(db, "ada")).keys() == {"before", "after"}
 
 
 def test_forgetting_removes_text_and_terms(database):

@@ -1,9 +1,9 @@
 from chat_app.fold.decisions import pause_id
 from chat_app.fold.messages import Action, Call, Interrupt, Prompt, Result
 from chat_app.fold.turn import Turn
-from chat_app.render.files import FileUrls
-from chat_app.render.reading import reading_page
-from chat_app.render.turns import Look
+from chat_app.render.export.reading import reading_page
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
 from tests.search.test_index import turn
 
 

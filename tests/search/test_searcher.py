@@ -7,24 +7,24 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.errors import Unavailable
-from chat_app.bridge.http import ANYONE, User, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.connection import Connection
+from chat_app.backends.errors import Unavailable
+from chat_app.backends.http.client import ANYONE, User, new_client
 from chat_app.fold.reducer import replay
+from chat_app.redaction import Redactor
 from chat_app.render.words import Query
-from chat_app.runs import searcher as searcher_module
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import Database, upgrade
-from chat_app.runs.erasure import erase
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.inspection import logged_events
-from chat_app.runs.listing import Listing
-from chat_app.runs.log import RunLog
-from chat_app.runs.search import index_run
-from chat_app.runs.searcher import Progress, Searcher
-from chat_app.runs.watch import Watch
+from chat_app.search import queries as searcher_module
+from chat_app.search.indexing import index_run
+from chat_app.search.queries import Progress, Searcher
+from chat_app.storage.database import Database, upgrade
+from chat_app.storage.log import RunLog
+from chat_app.threads.erasure import erase
+from chat_app.threads.inspection import logged_events
+from chat_app.threads.listing import Listing
+from chat_app.threads.model import Watch
 from tests.support.clock import until
 from tests.support.conversation import message
 from tests.support.gateway import Gateway

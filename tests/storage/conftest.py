@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.runs.database import Database
+from chat_app.storage.database import Database
 
 
 @pytest.fixture

@@ -5,16 +5,16 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from chat_app.bridge.backend import Choices
-from chat_app.bridge.errors import BackendError, NotFound
-from chat_app.bridge.http import ANYONE, User
-from chat_app.bridge.transport import Transport
+from chat_app.backends.base import Choices
+from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.http.client import ANYONE, User
+from chat_app.backends.http.transport import Transport
 from chat_app.fold.messages import Attachment, Prompt
-from chat_app.runs.attachments import UNSENT_SECONDS, Attachments
-from chat_app.runs.database import Database, DatabaseError
-from chat_app.runs.removal import Remover
-from chat_app.runs.schema import unsent_files
-from chat_app.runs.unsent import FollowUp, Unsent
+from chat_app.storage.database import Database, DatabaseError
+from chat_app.storage.schema import unsent_files
+from chat_app.threads.attachments import UNSENT_SECONDS, Attachments
+from chat_app.threads.removal import Remover
+from chat_app.threads.unsent import FollowUp, Unsent
 from tests.released.stores import built_in
 from tests.support.conversation import new_id
 from tests.support.gateway import Gateway

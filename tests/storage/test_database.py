@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 import sqlalchemy as sa
 
-from chat_app.runs.database import Database, DatabaseError, upgrade
+from chat_app.storage.database import Database, DatabaseError, upgrade
 from tests.search.test_index import found, settle, turn
 
 VERSION = (

@@ -9,19 +9,21 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from chat_app.bridge.backend import OWNER_KEY, Choices
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.http import ANYONE, User
+from chat_app.backends.base import OWNER_KEY, Choices
+from chat_app.backends.errors import BackendError
+from chat_app.backends.http.client import ANYONE, User
 from chat_app.fold.messages import Prompt
-from chat_app.runs import erasure, search, search_index
-from chat_app.runs.attachments import Attachments
-from chat_app.runs.database import Database
-from chat_app.runs.deleted_elsewhere import DeletedElsewhere
-from chat_app.runs.marks import mark_run
-from chat_app.runs.removal import Remover
-from chat_app.runs.search_index import Entry, drop_deleted_words
-from chat_app.runs.unsent import FollowUp, Unsent
-from chat_app.runs.upkeep import CHECK_SECONDS, TEND_SECONDS, Upkeep
+from chat_app.search import indexing
+from chat_app.storage import search_index
+from chat_app.storage.database import Database
+from chat_app.storage.marks import mark_run
+from chat_app.storage.search_index import Entry, drop_deleted_words
+from chat_app.threads import erasure
+from chat_app.threads.attachments import Attachments
+from chat_app.threads.deleted_elsewhere import DeletedElsewhere
+from chat_app.threads.removal import Remover
+from chat_app.threads.unsent import FollowUp, Unsent
+from chat_app.threads.upkeep import CHECK_SECONDS, TEND_SECONDS, Upkeep
 from tests.search.test_index import turn
 from tests.support.clock import simulated
 from tests.support.inprocess import InProcessGateway
@@ -41,7 +43,7 @@ class Site(Stack):
     def _start(self):
         super()._start()
         deleted = DeletedElsewhere(self.hub)
-        self.log.on_settled += [search.index_run, mark_run, deleted.notice_run]
+        self.log.on_settled += [indexing.index_run, mark_run, deleted.notice_run]
         self.remover = Remover(self.hub, self.dispatcher)
         self.upkeep = Upkeep(self.connection, Attachments(self.hub), deleted)
 
@@ -176,7 +178,7 @@ async def test_what_another_tab_indexes_just_after_the_delete_is_erased_too(sqli
     async with Site(sqlite) as site:
         thread = await site.chat("puffin")
         await site.delete(thread)
-        search.index_turns(sqlite, "default", thread.id, [turn("late", "puffin")])
+        indexing.index_turns(sqlite, "default", thread.id, [turn("late", "puffin")])
         await (site.remover.close() if stops_at_once else asyncio.sleep(60))
         assert site.held(thread) == set()
 

@@ -6,13 +6,13 @@ import random
 import pytest
 import sqlalchemy as sa
 
+from chat_app.background import repeat
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Prompt
-from chat_app.runs import log as log_module
-from chat_app.runs.background import repeat
-from chat_app.runs.log import RunKey, RunLog
-from chat_app.runs.marks import mark_run, marks_of
 from chat_app.runs.recorder import Recorder
+from chat_app.storage import log as log_module
+from chat_app.storage.log import RunKey, RunLog
+from chat_app.storage.marks import mark_run, marks_of
 from tests.support.clock import simulated, until
 from tests.support.stack import words
 

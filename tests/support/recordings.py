@@ -16,8 +16,8 @@ from pathlib import Path
 
 import httpx
 
-from chat_app.bridge.backend import MESSAGE_KEY, RunRequest
-from chat_app.bridge.wire import Reader
+from chat_app.backends.base import MESSAGE_KEY, RunRequest
+from chat_app.backends.langchain.reader import Reader
 from tests.support.clock import idle, until
 from tests.support.stack import Stack, settled
 

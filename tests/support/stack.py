@@ -10,24 +10,24 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from chat_app.bridge.backend import RunRequest
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.http import ANYONE, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.base import RunRequest
+from chat_app.backends.connection import Connection
+from chat_app.backends.http.client import ANYONE, new_client
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.text import whole
-from chat_app.render.files import FileUrls
-from chat_app.render.screen import Screen
-from chat_app.render.turns import Look
+from chat_app.redaction import Redactor
+from chat_app.render.files.paths import FileUrls
+from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.window import Screen
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import Database
-from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.log import RunLog
-from chat_app.runs.schema import batches, runs
-from chat_app.runs.watch import Watch
+from chat_app.storage.database import Database
+from chat_app.storage.log import RunLog
+from chat_app.storage.schema import batches, runs
+from chat_app.threads.dispatch import Dispatcher
+from chat_app.threads.model import Watch
 from tests.support.clock import idle, until
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from chat_app.fold.messages import Attachment, Call, Failure, Prompt, Question, Reply, Result
 from chat_app.fold.turn import Turn
-from chat_app.render.export import as_json, as_markdown, file_stem
+from chat_app.render.export.document import as_json, as_markdown, file_stem
 
 
 def turn(*messages, status="succeeded", **fields):

@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.render.failures import readable
+from chat_app.render.transcript.failures import readable
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 
 import pytest
 
-from chat_app.bridge.backend import ThreadSummary
+from chat_app.backends.base import ThreadSummary
 from chat_app.fold.turn import Turn
 from chat_app.render.patches import diff
 from chat_app.render.threads import ThreadRow, thread_rows
 from chat_app.runs.claims import Claims
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.list_viewer import ListViewer
-from chat_app.runs.listing import PAGE, Listing
-from chat_app.runs.log import RunKey, RunLog
-from chat_app.runs.marks import mark_run, marks_of, unmark
-from chat_app.runs.schema import runs
+from chat_app.storage.log import RunKey, RunLog
+from chat_app.storage.marks import mark_run, marks_of, unmark
+from chat_app.storage.schema import runs
+from chat_app.threads.listing import PAGE, Listing
+from chat_app.views.sidebar import ListViewer
 from tests.support.stack import scratch_database
 
 

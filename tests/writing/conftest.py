@@ -1,8 +1,8 @@
 import pytest
 
-from chat_app.bridge.connection import Connection
-from chat_app.bridge.http import ANYONE, new_client
-from chat_app.bridge.redaction import Redactor
+from chat_app.backends.connection import Connection
+from chat_app.backends.http.client import ANYONE, new_client
+from chat_app.redaction import Redactor
 from tests.support.gateway import Gateway
 
 

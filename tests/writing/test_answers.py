@@ -1,7 +1,7 @@
 import pytest
 
-from chat_app.bridge.errors import BackendError
-from chat_app.bridge.questions import read_answer, read_question
+from chat_app.backends.errors import BackendError
+from chat_app.backends.langchain.questions import read_answer, read_question
 from tests.support.questions import CHOICE, FORM
 
 FILLED = {"field:name": [" Ada "], "field:gear": ["option-2"]}

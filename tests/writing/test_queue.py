@@ -2,17 +2,17 @@ import asyncio
 
 import pytest
 
-from chat_app.bridge.backend import Choices
-from chat_app.bridge.errors import BackendError
+from chat_app.backends.base import Choices
+from chat_app.backends.errors import BackendError
 from chat_app.fold.messages import Attachment, Prompt
-from chat_app.runs import queue as queues
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import Database
-from chat_app.runs.dispatch import Dispatcher
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.log import RunLog
-from chat_app.runs.unsent import FollowUp, Unsent
+from chat_app.storage.database import Database
+from chat_app.storage.log import RunLog
+from chat_app.threads import queue as queues
+from chat_app.threads.dispatch import Dispatcher
+from chat_app.threads.unsent import FollowUp, Unsent
 from tests.support.questions import ask
 
 

@@ -5,16 +5,16 @@ import httpx
 import pytest
 from starlette.requests import Request
 
-from chat_app.bridge import uploads
-from chat_app.bridge.errors import BackendError, NotFound
-from chat_app.bridge.http import User
+from chat_app.backends.deerflow import uploads
+from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.http.client import User
 from chat_app.fold.messages import Attachment
-from chat_app.runs.attachments import Attachments
 from chat_app.runs.claims import Claims
-from chat_app.runs.database import Database
 from chat_app.runs.follower import Workplace
 from chat_app.runs.hub import Hub
-from chat_app.runs.log import RunLog
+from chat_app.storage.database import Database
+from chat_app.storage.log import RunLog
+from chat_app.threads.attachments import Attachments
 from chat_app.web import uploads as routes
 from tests.support.uploads import serve_uploads
 

@@ -1,4 +1,4 @@
-// Marks phrases in the rows of a virtual list and scrolls to them. What counts as text mirrors render/finding.py.
+// Marks phrases in the rows of a virtual list and scrolls to them. What counts as text mirrors render/transcript/passages.py.
 
 import { scrollToRow } from "./scrolling.js";
 

@@ -8,10 +8,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from chat_app.auth.throttle import attempt
-from chat_app.bridge.accounts import Refused
-from chat_app.bridge.errors import BackendError, SignedOut
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.deerflow.accounts import Refused
+from chat_app.backends.errors import BackendError, SignedOut
 from chat_app.services import get_services
+from chat_app.storage.database import DatabaseError
 from chat_app.web.callers import LOGIN_COOKIE, USER_COOKIE, address_of, login_of, set_cookie
 from chat_app.web.signin.pages import destination_of, page, redirect, to_sign_in
 from chat_app.web.signin.visits import admit_account, public, sign_in_page

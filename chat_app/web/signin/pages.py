@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.errors import BackendError
 from chat_app.settings import get_settings
+from chat_app.storage.database import DatabaseError
 from chat_app.web.language import language_of
 from chat_app.web.signin.words import WORDS
 from chat_app.web.theme import theme_of

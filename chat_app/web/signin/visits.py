@@ -11,10 +11,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from chat_app.auth.sign_in import Method
-from chat_app.bridge.accounts import Credentials
-from chat_app.bridge.errors import BackendError
-from chat_app.runs.database import DatabaseError
+from chat_app.backends.deerflow.accounts import Credentials
+from chat_app.backends.errors import BackendError
 from chat_app.services import get_services
+from chat_app.storage.database import DatabaseError
 from chat_app.web.callers import LOGIN_COOKIE, USER_COOKIE, address_of, set_cookie, user_tag
 from chat_app.web.signin.pages import destination_of, page, redirect, unavailable, with_next
 

@@ -1,0 +1,1 @@
+"""DeerFlow's gateway, and the built-in backend, which imitates it."""

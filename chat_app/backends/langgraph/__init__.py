@@ -1,0 +1,1 @@
+"""A stock LangGraph server."""

@@ -1,1 +1,0 @@
-"""The way to an agent backend: one interface, a module per dialect, and frames turned into redacted events."""

@@ -1,0 +1,1 @@
+"""Files as the panel shows them."""

@@ -1,0 +1,270 @@
+"""Reads one run from the backend until it has ended, through broken connections and gaps. It never cancels the run."""
+
+import asyncio
+import random
+from collections import Counter
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from chat_app.backends.base import Backend
+from chat_app.backends.errors import BackendError, Conflict, NotFound, SignedOut
+from chat_app.backends.langchain.frames import Frame, Translator
+from chat_app.fold import events as ev
+from chat_app.fold.outcome import RunRecord, ending, is_refuted
+from chat_app.fold.snapshots import from_durable, opening, reopening
+from chat_app.fold.thread import Page, Thread
+from chat_app.runs.denial import Denial
+from chat_app.runs.recorder import Recorder
+from chat_app.runs.stored import load_stored
+
+MAX_GAPS = 5
+REMEMBERED_FRAMES = 1024
+
+Parting = Literal["ended", "gap", "broken", "refused"]
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Seconds."""
+
+    first_retry: float = 0.1
+    longest_retry: float = 3
+    silence: float = 4  # without a frame, before the run's status is asked for
+    poll: float = 2
+    tail: float = 0.1
+    denial: float = 10  # of 404s, before a run counts as lost
+
+
+class Upstream:
+    def __init__(self, backend: Backend, recorder: Recorder, pace: Pace, counts: Counter[str], joinable: bool) -> None:
+        """Unless it is known to be `joinable`, the backend is asked first."""
+        self._backend = backend
+        self._recorder = recorder
+        self._pace = pace
+        self._counts = counts
+        self._thread_id, self._run_id = recorder.key.thread_id, recorder.key.run_id
+        self._translator = Translator(backend.reader)
+        self._seen: dict[str, None] = {}
+        self._frames = 0
+        self._gaps = 0
+        self._resume_after: str | None = None  # set from a gap until durable state has been loaded
+        self._doubt = asyncio.Event()
+        self._joinable = joinable or None
+        self._stream_denial, self._run_denial, self._thread_denial = (Denial(pace.denial) for _ in range(3))
+
+    def doubt(self) -> None:
+        """There is reason to think that the run is over, so ask as soon as the stream is silent."""
+        self._doubt.set()
+
+    def forget_fragments(self) -> None:
+        self._translator.forget_fragments()
+
+    async def adopt(self, record: RunRecord) -> None:
+        thread = await self._load()
+        self._recorder.record(opening(record, thread), at=record.created_at)
+        self._recorder.record(from_durable(self._recorder.turn, thread))
+
+    async def reopen_if_refuted(self) -> None:
+        if (record := await self._listed()) and is_refuted(self._recorder.turn, record):
+            self._recorder.record([reopening(self._recorder.turn, record, await self._load())])
+
+    async def follow(self) -> None:
+        delay = self._pace.first_retry
+        while self._recorder.turn.active:
+            frames = self._frames
+            try:
+                if await self._attempt():
+                    continue
+            except SignedOut:
+                raise
+            except BackendError:
+                self._reconnecting()
+            delay = self._pace.first_retry if self._frames > frames else min(delay * 2, self._pace.longest_retry)
+            if self._polling:
+                await self._await_doubt(self._pace.poll)
+            else:
+                await asyncio.sleep(delay * random.uniform(0.7, 1))
+
+    @property
+    def _polling(self) -> bool:
+        return self._gaps > MAX_GAPS or self._joinable is False
+
+    async def _attempt(self) -> bool:
+        """Returns whether to go on without a pause."""
+        if self._joinable is None:
+            record = await self._status()
+            self._joinable = record.joinable or record.status != "active"
+        if self._resume_after is not None:
+            try:
+                await self._reconcile()
+            except NotFound:
+                if not self._thread_denial.lasts():
+                    raise
+            self._recorder.cursor, self._resume_after = self._resume_after, None
+        frames = self._frames
+        parting = "refused" if self._polling else await self._read_while_it_lives()
+        if parting == "gap":
+            return True
+        if parting == "broken":
+            self._reconnecting()
+            if self._frames > frames:
+                return False  # the rest may be waiting there, even if the run has ended
+        record = await self._status()
+        if record.status != "active":
+            if parting != "ended" and record.status == "success" and self._recorder.turn.drafts():
+                self._recorder.record([ev.Gap()])  # the frames that withdrew a draft may be among those unread
+            await self._settle(record)
+            return True
+        if parting == "refused":
+            self._recorder.record([ev.Gap(), ev.LinkChanged("polling")])
+            await self._reconcile()
+        return False
+
+    async def _read_while_it_lives(self) -> Parting:
+        """Heartbeats go on after a worker has died, so silence makes us ask."""
+        reading = asyncio.create_task(self._read())
+        reading.add_done_callback(lambda _: self._doubt.set())
+        try:
+            while True:
+                await self._await_doubt(self._pace.silence)
+                if await self._is_silent(reading) and await self._has_ended() and await self._is_silent(reading):
+                    return "ended"
+                if reading.done():
+                    return reading.result()
+        finally:
+            reading.cancel()
+
+    async def _await_doubt(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._doubt.wait()
+        self._doubt.clear()
+
+    async def _is_silent(self, reading: asyncio.Task[Parting]) -> bool:
+        frames = self._frames
+        await asyncio.wait([reading], timeout=self._pace.silence / 8)
+        return not reading.done() and frames == self._frames
+
+    async def _has_ended(self) -> bool:
+        try:
+            return (await self._status()).status != "active"
+        except SignedOut:
+            raise
+        except BackendError:
+            return False
+
+    async def _read(self) -> Parting:
+        from_start = not self._recorder.cursor
+        try:
+            stream = await self._backend.join(self._thread_id, self._run_id, self._recorder.cursor)
+            async with aclosing(stream):
+                async for frame in stream:
+                    if frame.event == "open":
+                        self._stream_denial.clear()
+                        self._run_denial.clear()
+                        self._recorder.record([ev.LinkChanged("live")])
+                        continue
+                    if frame.event == "end":
+                        return "ended"
+                    if frame.event == "gap":
+                        self._gap(_latest_id(frame))
+                        return "gap"
+                    if from_start and frame.event != "metadata":
+                        self._gap("")
+                        if self._polling:
+                            return "gap"
+                        await self._reconcile()
+                        self._resume_after = None
+                    from_start = False
+                    self._take(frame)
+        except Conflict:
+            return "refused"
+        except NotFound:
+            return "refused" if self._stream_denial.lasts() else "broken"
+        except SignedOut:
+            raise
+        except BackendError:
+            return "broken"
+        return "broken" if self._backend.sends_end else "ended"
+
+    def _take(self, frame: Frame) -> None:
+        # A frame that has no id of its own, as an error may not, carries the one before it.
+        is_new = frame.id not in self._seen
+        if not is_new and frame.event != "error":
+            return
+        if is_new and frame.id:
+            self._seen[frame.id] = None
+            if len(self._seen) > 2 * REMEMBERED_FRAMES:
+                self._seen = dict.fromkeys(list(self._seen)[-REMEMBERED_FRAMES:])
+            self._recorder.cursor = frame.id
+        self._frames += is_new
+        self._recorder.record(self._translator.changes(frame, self._recorder.turn))
+
+    def _gap(self, latest_id: str) -> None:
+        self._gaps += 1
+        self._counts["gaps"] += 1
+        self._recorder.cursor, self._resume_after = "", latest_id
+        self._translator.forget_fragments()
+        self._recorder.record([ev.Gap()])
+
+    def _reconnecting(self) -> None:
+        if self._recorder.turn.link != "reconnecting":
+            self._counts["reconnects"] += 1
+            self._recorder.record([ev.LinkChanged("reconnecting")])
+
+    async def _status(self) -> RunRecord:
+        try:
+            record = await self._backend.run(self._thread_id, self._run_id)
+        except NotFound:
+            if not self._run_denial.lasts():
+                raise
+            return await self._listed() or RunRecord(self._run_id, "lost")
+        self._run_denial.clear()
+        return record
+
+    async def _listed(self) -> RunRecord | None:
+        with suppress(NotFound):
+            return next((each for each in await self._backend.runs(self._thread_id) if each.id == self._run_id), None)
+
+    async def _settle(self, record: RunRecord) -> None:
+        try:
+            await self._reconcile()
+        except NotFound:  # the thread may have gone with the run
+            if record.status != "lost" and not self._thread_denial.lasts():
+                raise
+        if not self._recorder.turn.order and record.prompt and record.prompt.text:
+            # Another client's run ended before its prompt was stored and given an id.
+            self._recorder.record([ev.UserMessageCreated(replace(record.prompt, id=f"{record.id}-prompt"))])
+        await self._explain(record)
+        self._recorder.record([ending(self._recorder.turn, record)])
+
+    async def _explain(self, record: RunRecord) -> None:
+        turn = self._recorder.turn
+        if isinstance(ending(turn, record), ev.RunFailed | ev.RunStopped) and turn.status != "stopping":
+            with suppress(BackendError):  # the ending stands without its cause
+                if failure := await self._backend.explain(self._thread_id, record, turn):
+                    self._recorder.record([ev.ErrorReported(failure)])
+
+    async def _reconcile(self) -> None:
+        thread = await self._load()
+        self._recorder.record(from_durable(self._recorder.turn, thread))
+
+    async def _load(self) -> Thread:
+        """History goes back to the run's start only if frames were missed, since compaction may have followed."""
+        missed = self._gaps > 0 or self._recorder.turn.after_gap or not self._frames
+
+        def far_enough(page: Page) -> bool:
+            return not missed or any(row.run_id != self._run_id for row in page.rows.values())
+
+        return (await load_stored(self._backend, self._thread_id, far_enough)).joined_to(Thread())
+
+
+def _latest_id(frame: Frame) -> str:
+    try:
+        return str(msgspec.json.decode(frame.data, type=dict).get("latest_available_event_id") or "")
+    except msgspec.DecodeError:
+        return ""

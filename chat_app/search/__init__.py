@@ -1,0 +1,1 @@
+"""Full-text search across a user's threads."""
