@@ -33,7 +33,7 @@ class HubCollector(Collector):
         yield GaugeMetricFamily("threadfold_tasks", "Unfinished asyncio tasks.", len(asyncio.all_tasks(self._loop)))
         yield GaugeMetricFamily("threadfold_log_failing", "1 while the run log is unusable.", bool(hub.log.trouble))
         for name, meaning in COUNTERS.items():
-            yield CounterMetricFamily(f"threadfold_{name}", meaning, hub.place.counts[name])
+            yield CounterMetricFamily(f"threadfold_{name}", meaning, hub.context.counts[name])
 
 
 @contextmanager

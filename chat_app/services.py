@@ -15,7 +15,7 @@ from chat_app.backends.http.client import ANYONE, User, new_client
 from chat_app.background import repeat
 from chat_app.redaction import Redactor
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.search.indexing import index_run
 from chat_app.settings import Settings, get_settings
@@ -59,7 +59,7 @@ def get_services() -> Services:
         raise NotFound("This server only replays a file.", 404)
     connection = connect(settings)
     database = Database(settings.database_url, settings.data_dir)
-    hub = Hub(Workplace(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
+    hub = Hub(FollowerContext(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
     dispatcher, attachments, deleted = Dispatcher(hub), Attachments(hub), DeletedElsewhere(hub)
     hub.log.on_settled.append(deleted.notice_run)
     sign_in, upkeep = SignIn(settings, connection, database), Upkeep(connection, attachments, deleted)

@@ -92,7 +92,7 @@ class Logins:
         await self._database.run(lambda db: db.execute(logins.delete().where(logins.c.user_id == user_id)))
         self._drop([key for key, login in self.active.items() if login.user.id == user_id])
 
-    def doubt(self, cookie_header: str) -> None:
+    def check_status_soon(self, cookie_header: str) -> None:
         """The backend has refused a request with this header."""
         for login in self.active.values():
             if login.user.headers.get("Cookie") == cookie_header:

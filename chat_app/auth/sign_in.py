@@ -71,4 +71,4 @@ class SignIn:
     async def _notice_refusal(self, response: httpx.Response) -> None:
         if response.status_code == 401 and AUTH not in response.url.path:
             self._doubted = True
-            self.logins.doubt(response.request.headers.get("cookie", ""))
+            self.logins.check_status_soon(response.request.headers.get("cookie", ""))

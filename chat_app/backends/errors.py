@@ -1,4 +1,4 @@
-"""Everything that can go wrong upstream, each with a message that is fit to show."""
+"""Everything that can go wrong with a backend, each with a message that is fit to show."""
 
 import httpx
 import msgspec

@@ -12,7 +12,7 @@ from chat_app.components.js import imported
 from chat_app.components.parts import icon, icon_button, spent_tokens, supported, when
 from chat_app.components.text import quantity, t
 from chat_app.render.transcript.rows import Edits, FooterRow, NoticeRow
-from chat_app.state.turns import Turns
+from chat_app.state.turns import TurnActions
 
 
 @rx.memo
@@ -24,7 +24,7 @@ def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
         when(row.can_continue, rx.el.button(t("Continue"), class_name="button", custom_attrs={"onClick": go_on})),
         when(
             row.retry & supported("regenerate"),
-            rx.el.button(t("Retry"), class_name="button", on_click=Turns.retry, data_to_composer=""),
+            rx.el.button(t("Retry"), class_name="button", on_click=TurnActions.retry, data_to_composer=""),
         ),
         class_name=f"notice {row.tone}",
     )
@@ -66,14 +66,18 @@ def _has_run(row: ObjectVar[FooterRow]) -> rx.Var[bool]:
 def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
     answered = row.has_answer & (row.status == "succeeded")
     regenerate = icon_button(
-        "again", "Regenerate", on_click=Turns.retry, data_to_composer="", data_command="regenerate"
+        "again", "Regenerate", on_click=TurnActions.retry, data_to_composer="", data_command="regenerate"
     )
-    branch = icon_button("branch", "Branch into a new chat", on_click=Turns.branch(row.turn), disabled=Turns.branching)
+    branch = icon_button(
+        "branch", "Branch into a new chat", on_click=TurnActions.branch(row.turn), disabled=TurnActions.branching
+    )
     return rx.fragment(
         when(
             row.has_answer,
             copy_button(
-                "Copy answer", on_copy=Turns.copy_answer(row.turn), data_command=rx.cond(row.last, "copy-answer", None)
+                "Copy answer",
+                on_copy=TurnActions.copy_answer(row.turn),
+                data_command=rx.cond(row.last, "copy-answer", None),
             ),
         ),
         when(answered & _has_run(row) & supported("feedback"), _thumbs(run=row.run_id)),
@@ -85,11 +89,11 @@ def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
 @rx.memo
 def _thumbs(run: rx.Var[str]) -> rx.Component:
     def thumb(symbol: str, label: str, rating: int) -> rx.Component:
-        given = Turns.ratings[run] == rating
-        return icon_button(symbol, label, aria_pressed=given, on_click=Turns.rate(run, rx.cond(given, 0, rating)))
+        given = TurnActions.ratings[run] == rating
+        return icon_button(symbol, label, aria_pressed=given, on_click=TurnActions.rate(run, rx.cond(given, 0, rating)))
 
     return rx.fragment(
         thumb("good", "Good answer", 1),
         thumb("bad", "Bad answer", -1),
-        WhenShown.create(subject=run, on_shown=Turns.load_rating(run)),
+        WhenShown.create(subject=run, on_shown=TurnActions.load_rating(run)),
     )

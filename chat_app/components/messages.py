@@ -12,7 +12,7 @@ from chat_app.components.text import t
 from chat_app.render.transcript.rows import Link, ReasoningRow, SourcesRow, TextRow
 from chat_app.state.blocks import Blocks
 from chat_app.state.live import Live
-from chat_app.state.turns import Turns
+from chat_app.state.turns import TurnActions
 from chat_app.views.panel.preview import FIRST_ROWS
 
 MARKUP_LABELS = {
@@ -54,7 +54,7 @@ def markup(blocks: object, **props: object) -> rx.Component:
 def with_block_actions(blocks: object, row_key: object, **props: object) -> rx.Component:
     """`row_key` tells the server which text the blocks are of."""
     return markup(
-        blocks, on_use_block=lambda block, action, label: Turns.use_block(row_key, block, action, label), **props
+        blocks, on_use_block=lambda block, action, label: TurnActions.use_block(row_key, block, action, label), **props
     )
 
 

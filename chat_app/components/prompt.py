@@ -10,7 +10,7 @@ from chat_app.components.text import t
 from chat_app.render.transcript.rows import UserRow
 from chat_app.state.chat import Chat
 from chat_app.state.commands import Commands
-from chat_app.state.turns import Turns
+from chat_app.state.turns import TurnActions
 
 
 @rx.memo
@@ -31,7 +31,7 @@ def user_view(row: ObjectVar[UserRow]) -> rx.Component:
         rx.el.textarea(name="text", aria_label=t("Your message"), rows=2, dir="auto"),
         action="Save and run",
         initial=row.text,
-        on_ask=lambda ticket, text: Turns.edit(row.key, ticket, text),
+        on_ask=lambda ticket, text: TurnActions.edit(row.key, ticket, text),
     )
     prompt = opener(message, "prompt", keeps=("edit", f"{Chat.thread}/{row.key}"), edit=editor)
     return rx.fragment(attachments(row.files), when(row.text, prompt))

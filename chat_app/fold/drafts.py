@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from chat_app.fold.messages import Message, Reply
 from chat_app.fold.retraction import without
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.fold.thinking import flushed
 from chat_app.fold.turn import Turn, has_text
 
@@ -21,7 +21,7 @@ def without_copies(turn: Turn, stored: Iterable[Message]) -> Turn:
 
 
 def gist(reply: Reply) -> tuple[str, ...]:
-    return (whole(flushed(reply).text).strip(), *(call.id for call in reply.calls))
+    return (joined(flushed(reply).text).strip(), *(call.id for call in reply.calls))
 
 
 def settled(turn: Turn) -> Turn:

@@ -59,7 +59,7 @@ class MessagesRetracted(Body, frozen=True):
 
 
 class Snapshot(Body, frozen=True):
-    """What durable state holds that the run did not. `order` names each new message and its known neighbours."""
+    """What stored state holds that the run did not. `order` names each new message and its known neighbours."""
 
     order: tuple[str, ...]
     messages: tuple[Message, ...]

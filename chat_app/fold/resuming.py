@@ -9,7 +9,7 @@ from chat_app.fold.messages import Reply, StepStatus, Subtask
 from chat_app.fold.outcome import ending
 from chat_app.fold.reducer import ended
 from chat_app.fold.subtasks import identity_of
-from chat_app.fold.text import added, whole
+from chat_app.fold.text import added, joined
 from chat_app.fold.thread import Thread
 from chat_app.fold.turn import Repeatable, Turn
 
@@ -82,8 +82,8 @@ def without_repeats(paused: Turn, turn: Turn) -> Turn:
     said, shown = [*earlier.drafts, *(each.text for each in drafts)], earlier.message_ids.union(paused.messages)
     repeats = _echoes(turn, earlier) | shown.intersection(turn.order)
     if not turn.active:  # what it said again may have been stored among the paused turn's messages
-        stored = {whole(reply.text) for reply in paused.replies() if reply.stored}
-        repeats |= {draft.id for draft in turn.drafts() if whole(draft.text) in stored}
+        stored = {joined(reply.text) for reply in paused.replies() if reply.stored}
+        repeats |= {draft.id for draft in turn.drafts() if joined(draft.text) in stored}
     for reply in turn.replies() if said else ():
         may_grow = turn.active and not reply.stored
         rests = ((text, added(reply.text, text)) for text in said if reply.text and not reply.calls)
@@ -94,7 +94,7 @@ def without_repeats(paused: Turn, turn: Turn) -> Turn:
 
 
 def _echoes(turn: Turn, earlier: Repeatable) -> set[str]:
-    return {reply.id for reply in turn.replies() if reply.injected and whole(reply.text) in earlier.replies}
+    return {reply.id for reply in turn.replies() if reply.injected and joined(reply.text) in earlier.replies}
 
 
 def _without(turn: Turn, repeats: set[str]) -> Turn:

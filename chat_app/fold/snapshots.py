@@ -57,7 +57,7 @@ def own(turn: Turn, messages: Sequence[Message]) -> Sequence[Message]:
     return rest[0 if ours == prompts[0] else ours : end]
 
 
-def from_durable(turn: Turn, thread: Thread) -> list[ev.Change]:
+def from_stored(turn: Turn, thread: Thread) -> list[ev.Change]:
     """For history and state together. History also holds other runs' replies, such as one being regenerated."""
     known = turn.baseline | set(turn.order)
     messages = [

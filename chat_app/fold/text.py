@@ -28,7 +28,7 @@ def extended(text: Text, more: str) -> Text:
     return text[:-1] + paged(text[-1] + more) if text else paged(more)
 
 
-def whole(text: Text) -> str:
+def joined(text: Text) -> str:
     return "".join(text)
 
 
@@ -40,8 +40,8 @@ def tail(text: Text) -> str:
 def added(old: Text, new: Text) -> str | None:
     """What was appended to `old` to make `new`, or None if `new` does not begin with it."""
     if not old:
-        return whole(new)
+        return joined(new)
     last = len(old) - 1
     if len(new) <= last or new[:last] != old[:last] or not new[last].startswith(old[last]):
         return None
-    return whole(new[last:])[len(old[last]) :]
+    return joined(new[last:])[len(old[last]) :]

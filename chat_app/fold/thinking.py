@@ -9,7 +9,7 @@ import re
 from msgspec.structs import replace
 
 from chat_app.fold.messages import Reply
-from chat_app.fold.text import Text, extended, paged, whole
+from chat_app.fold.text import Text, extended, joined, paged
 
 OPENING, CLOSING = ("<think>", "<thinking>"), ("</think>", "</thinking>")
 _CLOSING = re.compile("|".join(CLOSING))
@@ -50,7 +50,7 @@ def _in_answer(reply: Reply, rest: str) -> Reply:
     if not (found := _AT_LINE_START.search(last_char + rest)):
         end = _start_of_partial_tag(rest)
         return replace(reply, text=extended(reply.text, rest[:end]), unsorted=rest[end:])
-    before = whole(reply.text) + rest[: found.start()]
+    before = joined(reply.text) + rest[: found.start()]
     if before.count("```") % 2 or any(tag in before for tag in OPENING):
         return replace(reply, text=extended(reply.text, rest), unsorted="", tags_done=True)
     reasoning = extended(reply.reasoning, f"\n\n{before}" if reply.reasoning else before)

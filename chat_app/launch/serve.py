@@ -95,11 +95,11 @@ def _builtin_backend() -> Iterator[threading.Event]:
     process = start_builtin_backend()
     died = threading.Event()
 
-    def watch() -> None:
+    def thread_model() -> None:
         process.wait()
         died.set()
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=thread_model, daemon=True).start()
     try:
         yield died
     finally:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Action, Call, Failure, Result, Value
-from chat_app.fold.text import paged, whole
+from chat_app.fold.text import joined, paged
 from chat_app.redaction import Redactor
 
 
@@ -35,7 +35,7 @@ class Disclosure:
             case ev.ArgumentDelta(name=name, text=text):
                 return {"text": self._detail(text, name)}
             case Call(args=args):
-                return {"args": {name: paged(self._detail(whole(text), name)) for name, text in args.items()}}
+                return {"args": {name: paged(self._detail(joined(text), name)) for name, text in args.items()}}
             case Result(text=text):
                 return {"text": self._detail(text)}
             case Action(args=args, note=note):

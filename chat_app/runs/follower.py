@@ -12,14 +12,14 @@ from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.turn import Turn
 from chat_app.runs.claims import Claims
-from chat_app.runs.reconnecting import Pace, Upstream
+from chat_app.runs.reconnecting import Pace, RunReader
 from chat_app.runs.recorder import Recorder
 from chat_app.storage.database import DatabaseError
 from chat_app.storage.log import RunKey, RunLog
 
 
 @dataclass(frozen=True)
-class Workplace:
+class FollowerContext:
     """What all followers of a process share."""
 
     log: RunLog
@@ -31,7 +31,7 @@ class Workplace:
 class Follower:
     def __init__(
         self,
-        place: Workplace,
+        context: FollowerContext,
         backend: Backend,
         thread_id: str,
         record: RunRecord,
@@ -40,12 +40,12 @@ class Follower:
     ) -> None:
         """`opening` is given for a run that we started; any other is taken from the log or adopted."""
         self.user_id = backend.user.id
-        self._place = place
+        self._context = context
         self._backend = backend
         self._record = record
         self._opening = opening
-        self._recorder = Recorder(RunKey(backend.user.id, thread_id, record.id), place.log, publish)
-        self._upstream: Upstream | None = None
+        self._recorder = Recorder(RunKey(backend.user.id, thread_id, record.id), context.log, publish)
+        self._reader: RunReader | None = None
         self._stop_wanted = False
 
     @property
@@ -53,25 +53,25 @@ class Follower:
         return self._recorder.turn
 
     async def run(self) -> None:
-        """Until the run settles. A BackendError detaches it and leaves the run as it is, for the next viewer."""
+        """Until the run settles. A BackendError detaches it and leaves the run as it is, for the next tab."""
         run_id = self._record.id
         while self.turn.active:
-            if await self._place.claims.take(run_id):
+            if await self._context.claims.take(run_id):
                 try:
                     await self._write()
                 finally:
-                    self._upstream = None
-                    if self._place.log.database.shared:
-                        await self._place.log.flush()
-                    await self._place.claims.release(run_id)
+                    self._reader = None
+                    if self._context.log.database.shared:
+                        await self._context.log.flush()
+                    await self._context.claims.release(run_id)
             else:
                 with suppress(DatabaseError):
                     await self._recorder.catch_up()
-                await asyncio.sleep(self._place.pace.tail)
+                await asyncio.sleep(self._context.pace.tail)
 
-    def doubt(self) -> None:
-        if self._upstream:
-            self._upstream.doubt()
+    def check_status_soon(self) -> None:
+        if self._reader:
+            self._reader.check_status_soon()
 
     async def stop(self, caller: Backend) -> None:
         self._stop_wanted = True
@@ -86,38 +86,38 @@ class Follower:
         except BackendError:
             self._stop_wanted = False
             self._note(ev.StopRefused())
-            if self._upstream:
-                self._upstream.forget_fragments()
+            if self._reader:
+                self._reader.forget_fragments()
             raise
-        self.doubt()
+        self.check_status_soon()
 
     def _note(self, change: ev.Change) -> None:
-        if self._upstream:
+        if self._reader:
             self._recorder.record([change])
         elif self.turn.seq:
             self._recorder.show_only(change)
 
     async def _write(self) -> None:
-        log, run_id = self._place.log, self._record.id
-        # Even a run that we started may be in the log: a viewer can adopt it while its send is being looked up.
+        log, run_id = self._context.log, self._record.id
+        # Even a run that we started may be in the log: a tab can adopt it while its send is being looked up.
         with suppress(DatabaseError):
             await self._recorder.reload()
         if not self.turn.seq:
             self._recorder.record(self._opening)
         log.overtaken.discard(run_id)
         joinable = bool(self._opening) or (self._record.status == "active" and self._record.joinable)
-        upstream = Upstream(self._backend, self._recorder, self._place.pace, self._place.counts, joinable)
+        reader = RunReader(self._backend, self._recorder, self._context.pace, self._context.counts, joinable)
         if not self.turn.seq:
-            await upstream.adopt(self._record)
+            await reader.adopt(self._record)
         elif not self.turn.active:
-            await upstream.reopen_if_refuted()
-        self._upstream = upstream
+            await reader.reopen_if_refuted()
+        self._reader = reader
         if self._stop_wanted:
             self._note(ev.StopRequested())
         elif self.turn.status == "stopping":  # the last writer may have died before its cancel went out
             with suppress(BackendError):
                 await self.stop(self._backend)
-        following = asyncio.create_task(upstream.follow())
+        following = asyncio.create_task(reader.follow())
         try:
             while not following.done() and run_id not in log.overtaken:
                 await asyncio.wait([following], timeout=1)

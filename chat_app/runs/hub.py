@@ -11,7 +11,7 @@ from chat_app.backends.errors import BackendError
 from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.turn import Turn
-from chat_app.runs.follower import Follower, Workplace
+from chat_app.runs.follower import Follower, FollowerContext
 
 logger = logging.getLogger(__name__)
 
@@ -47,9 +47,9 @@ class LiveRun:
 class Hub:
     """Nothing here checks access: callers ask the backend first."""
 
-    def __init__(self, place: Workplace) -> None:
-        self.place = place
-        self.log = place.log
+    def __init__(self, context: FollowerContext) -> None:
+        self.context = context
+        self.log = context.log
         self.live: dict[str, LiveRun] = {}
         self.threads = Listeners()  # by thread id; told of every change
         self.users = Listeners()  # by user id; told when a run's status or title changes
@@ -57,7 +57,7 @@ class Hub:
     def follow(self, backend: Backend, thread_id: str, record: RunRecord, opening: Sequence[ev.Change] = ()) -> LiveRun:
         if record.id not in self.live:
             follower = Follower(
-                self.place, backend, thread_id, record, self._teller(backend.user.id, thread_id), opening
+                self.context, backend, thread_id, record, self._teller(backend.user.id, thread_id), opening
             )
             self.live[record.id] = LiveRun(thread_id, follower, asyncio.create_task(self._run(record.id, follower)))
         return self.live[record.id]
@@ -70,7 +70,7 @@ class Hub:
         await _cancel([run for run in self.runs_of(thread_id) if user_id in (None, run.follower.user_id)])
 
     async def close(self) -> None:
-        """Detach from every run, which goes on upstream, and write what is not yet written."""
+        """Detach from every run, which goes on at the backend, and write what is not yet written."""
         await _cancel(list(self.live.values()))
         await self.log.flush()
 

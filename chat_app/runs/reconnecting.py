@@ -15,9 +15,9 @@ from chat_app.backends.errors import BackendError, Conflict, NotFound, SignedOut
 from chat_app.backends.langchain.frames import Frame, Translator
 from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord, ending, is_refuted
-from chat_app.fold.snapshots import from_durable, opening, reopening
+from chat_app.fold.snapshots import from_stored, opening, reopening
 from chat_app.fold.thread import Page, Thread
-from chat_app.runs.denial import Denial
+from chat_app.runs.not_found import NotFoundTimer
 from chat_app.runs.recorder import Recorder
 from chat_app.runs.stored import load_stored
 
@@ -36,10 +36,10 @@ class Pace:
     silence: float = 4  # without a frame, before the run's status is asked for
     poll: float = 2
     tail: float = 0.1
-    denial: float = 10  # of 404s, before a run counts as lost
+    not_found: float = 10  # of 404s, before a run counts as lost
 
 
-class Upstream:
+class RunReader:
     def __init__(self, backend: Backend, recorder: Recorder, pace: Pace, counts: Counter[str], joinable: bool) -> None:
         """Unless it is known to be `joinable`, the backend is asked first."""
         self._backend = backend
@@ -51,14 +51,16 @@ class Upstream:
         self._seen: dict[str, None] = {}
         self._frames = 0
         self._gaps = 0
-        self._resume_after: str | None = None  # set from a gap until durable state has been loaded
-        self._doubt = asyncio.Event()
+        self._resume_after: str | None = None  # set from a gap until stored state has been loaded
+        self._check_wanted = asyncio.Event()
         self._joinable = joinable or None
-        self._stream_denial, self._run_denial, self._thread_denial = (Denial(pace.denial) for _ in range(3))
+        self._stream_not_found, self._run_not_found, self._thread_not_found = (
+            NotFoundTimer(pace.not_found) for _ in range(3)
+        )
 
-    def doubt(self) -> None:
+    def check_status_soon(self) -> None:
         """There is reason to think that the run is over, so ask as soon as the stream is silent."""
-        self._doubt.set()
+        self._check_wanted.set()
 
     def forget_fragments(self) -> None:
         self._translator.forget_fragments()
@@ -66,7 +68,7 @@ class Upstream:
     async def adopt(self, record: RunRecord) -> None:
         thread = await self._load()
         self._recorder.record(opening(record, thread), at=record.created_at)
-        self._recorder.record(from_durable(self._recorder.turn, thread))
+        self._recorder.record(from_stored(self._recorder.turn, thread))
 
     async def reopen_if_refuted(self) -> None:
         if (record := await self._listed()) and is_refuted(self._recorder.turn, record):
@@ -85,7 +87,7 @@ class Upstream:
                 self._reconnecting()
             delay = self._pace.first_retry if self._frames > frames else min(delay * 2, self._pace.longest_retry)
             if self._polling:
-                await self._await_doubt(self._pace.poll)
+                await self._wait_for_check(self._pace.poll)
             else:
                 await asyncio.sleep(delay * random.uniform(0.7, 1))
 
@@ -102,7 +104,7 @@ class Upstream:
             try:
                 await self._reconcile()
             except NotFound:
-                if not self._thread_denial.lasts():
+                if not self._thread_not_found.lasts():
                     raise
             self._recorder.cursor, self._resume_after = self._resume_after, None
         frames = self._frames
@@ -127,10 +129,10 @@ class Upstream:
     async def _read_while_it_lives(self) -> Parting:
         """Heartbeats go on after a worker has died, so silence makes us ask."""
         reading = asyncio.create_task(self._read())
-        reading.add_done_callback(lambda _: self._doubt.set())
+        reading.add_done_callback(lambda _: self._check_wanted.set())
         try:
             while True:
-                await self._await_doubt(self._pace.silence)
+                await self._wait_for_check(self._pace.silence)
                 if await self._is_silent(reading) and await self._has_ended() and await self._is_silent(reading):
                     return "ended"
                 if reading.done():
@@ -138,11 +140,11 @@ class Upstream:
         finally:
             reading.cancel()
 
-    async def _await_doubt(self, seconds: float) -> None:
+    async def _wait_for_check(self, seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._doubt.wait()
-        self._doubt.clear()
+                await self._check_wanted.wait()
+        self._check_wanted.clear()
 
     async def _is_silent(self, reading: asyncio.Task[Parting]) -> bool:
         frames = self._frames
@@ -164,8 +166,8 @@ class Upstream:
             async with aclosing(stream):
                 async for frame in stream:
                     if frame.event == "open":
-                        self._stream_denial.clear()
-                        self._run_denial.clear()
+                        self._stream_not_found.clear()
+                        self._run_not_found.clear()
                         self._recorder.record([ev.LinkChanged("live")])
                         continue
                     if frame.event == "end":
@@ -184,7 +186,7 @@ class Upstream:
         except Conflict:
             return "refused"
         except NotFound:
-            return "refused" if self._stream_denial.lasts() else "broken"
+            return "refused" if self._stream_not_found.lasts() else "broken"
         except SignedOut:
             raise
         except BackendError:
@@ -220,10 +222,10 @@ class Upstream:
         try:
             record = await self._backend.run(self._thread_id, self._run_id)
         except NotFound:
-            if not self._run_denial.lasts():
+            if not self._run_not_found.lasts():
                 raise
             return await self._listed() or RunRecord(self._run_id, "lost")
-        self._run_denial.clear()
+        self._run_not_found.clear()
         return record
 
     async def _listed(self) -> RunRecord | None:
@@ -234,7 +236,7 @@ class Upstream:
         try:
             await self._reconcile()
         except NotFound:  # the thread may have gone with the run
-            if record.status != "lost" and not self._thread_denial.lasts():
+            if record.status != "lost" and not self._thread_not_found.lasts():
                 raise
         if not self._recorder.turn.order and record.prompt and record.prompt.text:
             # Another client's run ended before its prompt was stored and given an id.
@@ -251,7 +253,7 @@ class Upstream:
 
     async def _reconcile(self) -> None:
         thread = await self._load()
-        self._recorder.record(from_durable(self._recorder.turn, thread))
+        self._recorder.record(from_stored(self._recorder.turn, thread))
 
     async def _load(self) -> Thread:
         """History goes back to the run's start only if frames were missed, since compaction may have followed."""

@@ -15,7 +15,7 @@ LARGEST_PAGE = 200
 
 
 @dataclass(frozen=True)
-class Durable:
+class StoredThread:
     records: tuple[RunRecord, ...]
     checkpoint: Checkpoint
     history: Page
@@ -24,7 +24,7 @@ class Durable:
         return replace(with_checkpoint(with_page(thread, self.history), self.checkpoint), records=self.records)
 
 
-async def load_stored(backend: Backend, thread_id: str, far_enough: Callable[[Page], bool]) -> Durable:
+async def load_stored(backend: Backend, thread_id: str, far_enough: Callable[[Page], bool]) -> StoredThread:
     # History answers for any id, so the run list's verdict on access has to win over its errors.
     records, checkpoint, history = await asyncio.gather(
         backend.runs(thread_id),
@@ -41,7 +41,7 @@ async def load_stored(backend: Backend, thread_id: str, far_enough: Callable[[Pa
     writers = {checkpoint.run_id, _last_run(checkpoint.messages), _last_run(history.rows.values())}
     if writers - {"", *(each.id for each in records)}:
         records = await backend.runs(thread_id)  # that run may have begun between the requests
-    return Durable(records, backend.attributed(checkpoint, records), history)
+    return StoredThread(records, backend.attributed(checkpoint, records), history)
 
 
 def _last_run(messages: Reversible[Stored]) -> str:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from chat_app.backends.base import ThreadSummary
 from chat_app.fold.messages import Message, Prompt
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.fold.turn import Turn
 from chat_app.render.words import cleaned
 from chat_app.storage.database import Database
@@ -140,7 +140,7 @@ def _said(message: Message) -> Iterable[str]:
             return []
         return [message.text.partition("\n[values: ")[0] if message.answers else message.text]
     asked = [call.result.question.text for call in message.calls if call.result and call.result.question]
-    return [MARKDOWN.sub(r"\1\2", text[:MAX_MESSAGE_CHARS]) for text in (whole(message.text), *asked)]
+    return [MARKDOWN.sub(r"\1\2", text[:MAX_MESSAGE_CHARS]) for text in (joined(message.text), *asked)]
 
 
 def _parts(text: str) -> list[str]:

@@ -39,7 +39,7 @@ class Progress:
     total: int
 
 
-class Searcher:
+class UserSearch:
     def __init__(self, hub: Hub, backend: Backend) -> None:
         self._hub = hub
         self._backend = backend

@@ -5,7 +5,7 @@ import reflex as rx
 from chat_app.state.access import login_of
 from chat_app.state.changes import assign
 from chat_app.state.live import companion
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 
 class Account(rx.State):
@@ -15,7 +15,7 @@ class Account(rx.State):
 
 
 @companion
-async def show_account(state: rx.State, _: Viewer) -> None:
+async def show_account(state: rx.State, _: TranscriptView) -> None:
     login = await login_of(state)
     if login.name:
         async with state:

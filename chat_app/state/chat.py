@@ -10,7 +10,7 @@ from chat_app.fold.decisions import pause_id
 from chat_app.render import units
 from chat_app.render.transcript.approvals import awaited
 from chat_app.services import get_services
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 OUTCOMES = {
     "succeeded": "The answer is ready.",
@@ -49,20 +49,26 @@ class Chat(rx.State):
     run_hint: str = rx.SessionStorage("", name="threadfold:run")
 
 
-def describe(viewer: Viewer) -> dict[str, Any]:
-    watch = viewer.watch
-    last, values = watch.turns[-1] if watch.turns else None, watch.values
-    missing, asked = isinstance(watch.problem, NotFound), awaited(last) if last else ""
+def describe(transcript: TranscriptView) -> dict[str, Any]:
+    thread_model = transcript.thread_model
+    last, values = thread_model.turns[-1] if thread_model.turns else None, thread_model.values
+    missing, asked = isinstance(thread_model.problem, NotFound), awaited(last) if last else ""
     todos = tuple(TodoItem(todo.text, todo.status) for todo in values.todos or ())
-    usage, percent = watch.usage.usage, watch.usage.context_percent
+    usage, percent = thread_model.usage.usage, thread_model.usage.context_percent
     return {
-        "thread": watch.thread_id,
-        "phase": "new" if not watch.thread_id else "missing" if missing else "ready" if watch.loaded else "loading",
+        "thread": thread_model.thread_id,
+        "phase": "new"
+        if not thread_model.thread_id
+        else "missing"
+        if missing
+        else "ready"
+        if thread_model.loaded
+        else "loading",
         "title": values.title or "",
         "status": last.status if last else "",
         "awaited": asked,
         "pause": pause_id(last) if last and asked else "",
-        "has_older": viewer.has_older,
+        "has_older": transcript.has_older,
         "tokens": units.count(usage.total) if usage.total else "",
         "tokens_in": units.count(usage.input),
         "tokens_out": units.count(usage.output),
@@ -70,7 +76,7 @@ def describe(viewer: Viewer) -> dict[str, Any]:
         "todos": todos,
         "todos_done": sum(todo.status == "completed" for todo in todos),
         "todo_now": next((todo.text for todo in todos if todo.status == "in_progress"), ""),
-        "problem": str(watch.problem) if watch.problem and not missing else "",
+        "problem": str(thread_model.problem) if thread_model.problem and not missing else "",
         "log_trouble": get_services().hub.log.trouble,
-        "run_hint": f"{watch.thread_id}/{last.run_id}" if last and last.active else "",
+        "run_hint": f"{thread_model.thread_id}/{last.run_id}" if last and last.active else "",
     }

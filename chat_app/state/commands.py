@@ -10,7 +10,7 @@ from chat_app.backends.deerflow.assistance import Offer
 from chat_app.backends.errors import BackendError, NotFound
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
-from chat_app.state.live import viewer_of
+from chat_app.state.live import transcript_of
 from chat_app.state.notices import notify
 from chat_app.state.options import offers
 
@@ -39,4 +39,4 @@ async def compact(state: rx.State, thread_id: str, choices: Choices) -> None:
         raise BackendError(TOO_SHORT)
     await notify(state, COMPACTED, is_warning=False)
     with suppress(NotFound):
-        (await viewer_of(state)).watch.refresh_soon()
+        (await transcript_of(state)).thread_model.refresh_soon()

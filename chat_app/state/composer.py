@@ -19,7 +19,7 @@ from chat_app.state.commands import compact, is_compact
 from chat_app.state.live import thread_in_url
 from chat_app.state.options import choices_of, remember
 from chat_app.threads.queue import Queues
-from chat_app.threads.unsent import FollowUp
+from chat_app.threads.queue_store import FollowUp
 
 Id = Annotated[str, msgspec.Meta(pattern=rf"\A{ID_PATTERN.pattern}\Z")]
 TITLE_CHARS = 60

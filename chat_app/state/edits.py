@@ -10,7 +10,7 @@ from chat_app.backends.errors import BackendError
 from chat_app.render.transcript.edits import edits_of
 from chat_app.render.transcript.rows import Edits
 from chat_app.state.access import backend_of, handler
-from chat_app.state.live import viewer_of
+from chat_app.state.live import transcript_of
 from chat_app.threads.model import SECOND_LOOK_SECONDS
 
 MOST_RUNS = 50
@@ -22,10 +22,13 @@ class Recorded(rx.State):
     @handler
     async def load(self, run_id: str) -> None:
         with suppress(BackendError):  # nobody asked for it
-            watch = (await viewer_of(self)).watch
-            if watch.turns and (watch.turns[-1].run_id, watch.turns[-1].status) == (run_id, "stopped"):
+            thread_model = (await transcript_of(self)).thread_model
+            if thread_model.turns and (thread_model.turns[-1].run_id, thread_model.turns[-1].status) == (
+                run_id,
+                "stopped",
+            ):
                 await asyncio.sleep(SECOND_LOOK_SECONDS)  # it shows as stopped before it has wound down
-            files = await changes_of(await backend_of(self), watch.thread_id, run_id, diffs=False)
+            files = await changes_of(await backend_of(self), thread_model.thread_id, run_id, diffs=False)
             added, removed = sum(each.added for each in files), sum(each.removed for each in files)
             edits = edits_of([each.path for each in files], added, removed)
             async with self:

@@ -8,19 +8,19 @@ import reflex as rx
 
 from chat_app.backends.errors import BackendError, NotFound
 from chat_app.render.files.paths import FileUrls
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
-from chat_app.state.live import companion, viewer_of
+from chat_app.state.live import companion, transcript_of
 from chat_app.state.notices import notify
-from chat_app.views.find import MOST_ROWS, Finder
-from chat_app.views.transcript import Viewer
+from chat_app.views.find import MOST_ROWS, FindInChat
+from chat_app.views.transcript import TranscriptView
 
 # A call cancels the one before it.
 latest_only = partial(handler, supersedes=True)
 
-_finders: dict[Viewer, Finder] = {}
+_finders: dict[TranscriptView, FindInChat] = {}
 
 
 class Find(rx.State):
@@ -49,16 +49,16 @@ class Find(rx.State):
 
 
 @companion
-async def keep_finder(state: rx.State, viewer: Viewer) -> None:
-    look = Look(FileUrls(get_settings().base_path, viewer.watch.thread_id), show_details=False)
-    _finders[viewer] = Finder(get_services().hub, viewer, look)
+async def keep_finder(state: rx.State, transcript: TranscriptView) -> None:
+    options = RenderOptions(FileUrls(get_settings().base_path, transcript.thread_model.thread_id), show_details=False)
+    _finders[transcript] = FindInChat(get_services().hub, transcript, options)
     try:
         await asyncio.Event().wait()
     finally:
-        del _finders[viewer]
+        del _finders[transcript]
 
 
-async def _finder_of(state: rx.State) -> Finder:
-    if finder := _finders.get(await viewer_of(state)):
+async def _finder_of(state: rx.State) -> FindInChat:
+    if finder := _finders.get(await transcript_of(state)):
         return finder
     raise NotFound("This chat is not open any more. Reload the page.", 404)

@@ -9,7 +9,7 @@ import reflex as rx
 from chat_app.backends.base import Backend
 from chat_app.backends.deerflow import assistance
 from chat_app.backends.errors import BackendError
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.fold.turn import Turn
 from chat_app.state.access import backend_of, handler, user_of
 from chat_app.state.changes import assign
@@ -19,9 +19,9 @@ from chat_app.state.options import choices_of, offers
 from chat_app.state.replies import replying
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.queue import ThreadQueue
+from chat_app.threads.queue_store import FollowUp
 from chat_app.threads.stages import last_turns
-from chat_app.threads.unsent import FollowUp
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 PREVIEW_CHARS = 300
 
@@ -69,17 +69,17 @@ async def _open_queue(state: rx.State) -> tuple[ThreadQueue, Backend]:
 
 
 @companion
-async def _show_queue(state: rx.State, viewer: Viewer) -> None:
+async def _show_queue(state: rx.State, transcript: TranscriptView) -> None:
     await _show(state, queued=())
-    watch, stale = viewer.watch, asyncio.Event()
-    queue = get_queues().of((await user_of(state)).id, watch.thread_id)
+    thread_model, stale = transcript.thread_model, asyncio.Event()
+    queue = get_queues().of((await user_of(state)).id, thread_model.thread_id)
 
     async def notice_turns() -> None:
-        async with aclosing(last_turns(watch)) as turns:
+        async with aclosing(last_turns(thread_model)) as turns:
             async for _ in turns:
                 stale.set()
 
-    if not watch.thread_id:
+    if not thread_model.thread_id:
         stale.set()
     queue.listeners.add(stale.set)
     try:
@@ -88,7 +88,7 @@ async def _show_queue(state: rx.State, viewer: Viewer) -> None:
             while await stale.wait():
                 stale.clear()
                 with suppress(BackendError, DatabaseError):
-                    queued = await queue.store.follow_ups() if watch.loaded else []
+                    queued = await queue.store.follow_ups() if thread_model.loaded else []
                     await _show(state, queued=tuple(map(_queued, queued)))
                     backend = await backend_of(state)
                     await get_queues().resume(backend)
@@ -99,10 +99,10 @@ async def _show_queue(state: rx.State, viewer: Viewer) -> None:
 
 
 @companion
-async def _suggest(state: rx.State, viewer: Viewer) -> None:
+async def _suggest(state: rx.State, transcript: TranscriptView) -> None:
     await _show(state, suggestions=(), expects_suggestions=False)
     watched, asking = False, None
-    async with asyncio.TaskGroup() as tasks, aclosing(last_turns(viewer.watch)) as turns:
+    async with asyncio.TaskGroup() as tasks, aclosing(last_turns(transcript.thread_model)) as turns:
         async for turn in turns:
             if asking:
                 asking.cancel()
@@ -110,7 +110,7 @@ async def _suggest(state: rx.State, viewer: Viewer) -> None:
             if (active or watched) and await offers(state, "suggestions"):
                 await _show(state, suggestions=(), expects_suggestions=True)
                 if turn and turn.status == "succeeded":
-                    asking = tasks.create_task(_ask_for_suggestions(state, viewer.watch.thread_id, turn))
+                    asking = tasks.create_task(_ask_for_suggestions(state, transcript.thread_model.thread_id, turn))
             elif asking:
                 await _show(state, suggestions=())
             watched = active
@@ -124,7 +124,7 @@ async def _ask_for_suggestions(state: rx.State, thread_id: str, turn: Turn) -> N
     question = turn.prompt.text if turn.prompt else ""
     with suppress(BackendError):
         backend, model = await backend_of(state), (await choices_of(state, thread_id)).model
-        suggestions = await assistance.suggestions(backend, thread_id, question, whole(answer.text), model)
+        suggestions = await assistance.suggestions(backend, thread_id, question, joined(answer.text), model)
         await _show(state, suggestions=suggestions)
 
 

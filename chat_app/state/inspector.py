@@ -19,22 +19,22 @@ from chat_app.render.replay.event_list import EventPage, Group
 from chat_app.render.replay.timeline import Facts
 from chat_app.render.replay.transcript import NoFiles
 from chat_app.render.transcript.rows import Detail
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs.run_file import load_run
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import companion, viewer_of
+from chat_app.state.live import companion, transcript_of
 from chat_app.state.player import Playing, player_of
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.inspection import logged_events
 from chat_app.views.player import NO_PAYLOAD, Controls, Player
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 MAX_FILTER_CHARS = 200
 
-_players: dict[Viewer, Player] = {}
+_players: dict[TranscriptView, Player] = {}
 
 
 class Place(msgspec.Struct):
@@ -68,7 +68,7 @@ class Inspector(rx.State):
 
     @handler
     async def open(self, run_id: str) -> None:
-        await _inspect(self, await viewer_of(self), run_id, Controls())
+        await _inspect(self, await transcript_of(self), run_id, Controls())
 
     @page_task
     async def show_file(self) -> None:
@@ -127,20 +127,20 @@ class Inspector(rx.State):
 
 
 @companion
-async def follow_the_thread(state: rx.State, viewer: Viewer) -> None:
+async def follow_the_thread(state: rx.State, transcript: TranscriptView) -> None:
     """Goes on after a reconnection, and closes with the thread: a task that a click started would outlive the tab."""
     try:
         async with state:
             inspector = await state.get_state(Inspector)
             place = _read_place(inspector.place)
-            if not place or place.thread_id != viewer.watch.thread_id:
+            if not place or place.thread_id != transcript.thread_model.thread_id:
                 place = None
                 assign(inspector, place="")
         if place:
-            await _inspect(state, viewer, place.run_id, replace(place.controls, playing=False))
+            await _inspect(state, transcript, place.run_id, replace(place.controls, playing=False))
         await asyncio.Event().wait()
     finally:
-        if player := _players.get(viewer):
+        if player := _players.get(transcript):
             player.close()
 
 
@@ -151,8 +151,8 @@ def _read_place(stored: str) -> Place | None:
         return None
 
 
-async def _inspect(state: rx.State, viewer: Viewer, run_id: str, controls: Controls) -> None:
-    backend, thread_id = await backend_of(state), viewer.watch.thread_id
+async def _inspect(state: rx.State, transcript: TranscriptView, run_id: str, controls: Controls) -> None:
+    backend, thread_id = await backend_of(state), transcript.thread_model.thread_id
     settings, log = get_settings(), get_services().hub.log
 
     async def more(after: int) -> Sequence[Event]:
@@ -160,7 +160,7 @@ async def _inspect(state: rx.State, viewer: Viewer, run_id: str, controls: Contr
 
     url = f"{settings.base_path}/runs/{quote(thread_id, safe='')}/{quote(run_id, safe='')}.jsonl"
     urls = FileUrls(settings.base_path, thread_id)
-    async with _opened(state, urls, backend.http.redactor, viewer, export_url=url) as player:
+    async with _opened(state, urls, backend.http.redactor, transcript, export_url=url) as player:
         player.controls = controls
         try:
             async for frame in player.frames(await logged_events(log, backend, thread_id, run_id), more):
@@ -173,10 +173,10 @@ async def _inspect(state: rx.State, viewer: Viewer, run_id: str, controls: Contr
 
 @asynccontextmanager
 async def _opened(
-    state: rx.State, urls: FileUrls, redactor: Redactor, viewer: Viewer | None, **about: Any
+    state: rx.State, urls: FileUrls, redactor: Redactor, transcript: TranscriptView | None, **about: Any
 ) -> AsyncIterator[Player]:
     details, user = get_settings().tool_details, await user_of(state)
-    player = Player(Look(urls, details), Disclosure(redactor, details))
+    player = Player(RenderOptions(urls, details), Disclosure(redactor, details))
     try:
         async with state:
             playing = await state.get_state(Playing)
@@ -184,14 +184,14 @@ async def _opened(
                 playing._player.close()
             playing._player, playing._user_id = player, user.id
             assign(await state.get_state(Inspector), phase="loading", **about)
-            if viewer:
-                _players[viewer] = player
-                if viewer.closed:
+            if transcript:
+                _players[transcript] = player
+                if transcript.closed:
                     player.close()
         yield player
     finally:
-        if viewer and _players.get(viewer) is player:
-            del _players[viewer]
+        if transcript and _players.get(transcript) is player:
+            del _players[transcript]
         await _close(state, player)
 
 

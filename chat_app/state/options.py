@@ -18,8 +18,8 @@ from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.live import companion, thread_in_url
 from chat_app.storage.database import DatabaseError
-from chat_app.threads.unsent import Unsent
-from chat_app.views.transcript import Viewer
+from chat_app.threads.queue_store import QueueStore
+from chat_app.views.transcript import TranscriptView
 
 RETRY_SECONDS = 2
 LOOK_SECONDS = 0.25
@@ -85,11 +85,11 @@ class Options(rx.State):
 
 
 @companion
-async def _show_bound_model(state: rx.State, viewer: Viewer) -> None:
+async def _show_bound_model(state: rx.State, transcript: TranscriptView) -> None:
     shown = None
-    async with aclosing(viewer.watch.changes()) as changes:
+    async with aclosing(transcript.thread_model.changes()) as changes:
         async for _ in changes:
-            if (model := viewer.watch.values.model or "") != shown:
+            if (model := transcript.thread_model.values.model or "") != shown:
                 async with state:
                     assign(await state.get_state(Options), bound_model=model)
             if shown := model:
@@ -143,8 +143,8 @@ async def _pick(options: Options, **changes: str) -> None:
         await remember(options, thread_id, choices)
 
 
-async def _unsent(state: rx.State, thread_id: str) -> Unsent:
-    return Unsent(get_services().database, (await user_of(state)).id, thread_id)
+async def _unsent(state: rx.State, thread_id: str) -> QueueStore:
+    return QueueStore(get_services().database, (await user_of(state)).id, thread_id)
 
 
 def _read_choices(stored: str) -> Choices:

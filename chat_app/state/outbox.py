@@ -15,12 +15,12 @@ from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.chat import Chat
 from chat_app.state.composer import Composer, Id, Message, checked_text, send_message
-from chat_app.state.live import viewer_of
+from chat_app.state.live import transcript_of
 from chat_app.state.notices import notify
 from chat_app.state.options import choices_of
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.answers import answer
-from chat_app.threads.model import Watch
+from chat_app.threads.model import ThreadModel
 
 
 class Answer(msgspec.Struct):
@@ -72,11 +72,11 @@ async def _deliver_answer(state: rx.State, given: Answer) -> None:
     checked_text("".join(value for values in given.entries.values() for value in values))
     services, backend = get_services(), await backend_of(state)
     try:
-        if not (watch := await _loaded_watch(state, given.thread)):
-            watch = Watch(services.hub, lambda: backend_of(state), given.thread)
-            await watch.refresh()
-        watch.refresh_soon()  # another tab may have answered first
-        turn, choices = watch.turns[-1] if watch.turns else Turn(), await choices_of(state, given.thread)
+        if not (thread_model := await _loaded_model(state, given.thread)):
+            thread_model = ThreadModel(services.hub, lambda: backend_of(state), given.thread)
+            await thread_model.refresh()
+        thread_model.refresh_soon()  # another tab may have answered first
+        turn, choices = thread_model.turns[-1] if thread_model.turns else Turn(), await choices_of(state, given.thread)
         await answer(services.dispatcher, backend, given.thread, turn, given.question, given.entries, choices)
     except BackendError as refusal:
         async with state:
@@ -90,15 +90,15 @@ async def _meets_a_pause(state: rx.State, message: Message) -> bool:
     """Whether it would skip an interrupt that its writer had not seen."""
     if message.is_first or message.skips:
         return False
-    if watch := await _loaded_watch(state, message.thread):
-        return bool(watch.turns and watch.turns[-1].interrupts)
+    if thread_model := await _loaded_model(state, message.thread):
+        return bool(thread_model.turns and thread_model.turns[-1].interrupts)
     return bool((await (await backend_of(state)).checkpoint(message.thread)).interrupts)
 
 
-async def _loaded_watch(state: rx.State, thread_id: str) -> Watch | None:
+async def _loaded_model(state: rx.State, thread_id: str) -> ThreadModel | None:
     with suppress(NotFound):
-        watch = (await viewer_of(state)).watch
-        return watch if watch.loaded and watch.thread_id == thread_id else None
+        thread_model = (await transcript_of(state)).thread_model
+        return thread_model if thread_model.loaded and thread_model.thread_id == thread_id else None
     return None
 
 

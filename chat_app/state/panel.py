@@ -10,17 +10,17 @@ import reflex as rx
 from chat_app.backends.errors import NotFound
 from chat_app.render.files.paths import USER_DATA, FileUrls, absolute
 from chat_app.render.transcript.rows import FileLink
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
 from chat_app.state.blocks import Action, act_on
 from chat_app.state.changes import assign
 from chat_app.state.clipboard import copy
-from chat_app.state.live import companion, viewer_of
+from chat_app.state.live import companion, transcript_of
 from chat_app.views.panel.choice import Choice, Mode, recalled, remembering
 from chat_app.views.panel.preview import Shown
 from chat_app.views.panel.view import PanelView
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 MAX_PATH_CHARS = 4096
 NO_FILE = FileLink("", "", "")
@@ -79,7 +79,7 @@ class Panel(rx.State):
     @handler
     async def allow_remote(self, allowed: bool) -> None:
         view = await _view_of(self)
-        view.picture.remote_page = view.choice.path if allowed else ""
+        view.preview.remote_page = view.choice.path if allowed else ""
         view.reload()
 
     @handler
@@ -95,8 +95,8 @@ class Panel(rx.State):
     @handler
     async def use_block(self, number: int, action: Action, label: str) -> Any:
         view = await _view_of(self)
-        picture = view.picture
-        return await act_on(self, picture.block_source(number), action, label, picture.resolver(view.choice.path))
+        preview = view.preview
+        return await act_on(self, preview.block_source(number), action, label, preview.resolver(view.choice.path))
 
     @handler
     async def reload(self) -> None:
@@ -115,28 +115,28 @@ class Panel(rx.State):
 
 
 async def _view_of(panel: Panel) -> PanelView:
-    viewer = await viewer_of(panel)
+    transcript = await transcript_of(panel)
     async with panel:
         view = panel._view
-    if not view or view.watch is not viewer.watch:
+    if not view or view.thread_model is not transcript.thread_model:
         raise NotFound("This chat is not open any more. Reload the page.", 404)
     return view
 
 
 @companion
-async def _keep_current(state: rx.State, viewer: Viewer) -> None:
-    settings, thread_id = get_settings(), viewer.watch.thread_id
+async def _keep_current(state: rx.State, transcript: TranscriptView) -> None:
+    settings, thread_id = get_settings(), transcript.thread_model.thread_id
     urls = FileUrls(settings.base_path, thread_id)
     async with state:
         panel = await state.get_state(Panel)
         saved = recalled(panel.memory, thread_id)
-        view = panel._view = PanelView(viewer.watch, Look(urls, settings.tool_details), saved)
+        view = panel._view = PanelView(transcript.thread_model, RenderOptions(urls, settings.tool_details), saved)
         assign(panel, **_describe(saved, urls), shown=Shown(), offer="")
         assign(await state.get_state(PanelRows), patch=())
     told = (saved, Shown(), "")
     async with aclosing(view.frames()) as frames:
         async for patch in frames:
-            choice, shown, offer = now = (view.choice, view.picture.shown, view.offer)
+            choice, shown, offer = now = (view.choice, view.preview.shown, view.offer)
             if not patch and now == told:
                 continue
             async with state:

@@ -9,14 +9,14 @@ import reflex as rx
 
 from chat_app.backends.errors import BackendError
 from chat_app.render.words import Piece, Query
-from chat_app.search.queries import Found, Searcher
+from chat_app.search.queries import Found, UserSearch
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.find import latest_only
 from chat_app.state.live import companion
 from chat_app.storage.database import DatabaseError
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 RECENT_THREADS = 8
 # Indexing waits this long, so that it takes nothing from a page that is opening or a run that is streaming.
@@ -85,22 +85,24 @@ class Indexing(rx.State):
 
 
 @companion
-async def index_open_thread(state: rx.State, viewer: Viewer) -> None:
+async def index_open_thread(state: rx.State, transcript: TranscriptView) -> None:
     """Looks again after each reload of the thread, which is how turns from other clients arrive."""
-    watch, seen = viewer.watch, 0
-    async with aclosing(watch.changes()) as changes:
+    thread_model, seen = transcript.thread_model, 0
+    async with aclosing(thread_model.changes()) as changes:
         async for _ in changes:
             await asyncio.sleep(INDEX_PAUSE_SECONDS)
-            if watch.loaded and watch.refreshes != seen:
-                seen = watch.refreshes
+            if thread_model.loaded and thread_model.refreshes != seen:
+                seen = thread_model.refreshes
                 with suppress(BackendError, DatabaseError):  # the page's banners tell of both
                     searcher = await _searcher_of(state)
-                    title = watch.values.title or ""
-                    await searcher.index_opened(watch.thread_id, title, watch.turns[:], watch.has_older)
+                    title = thread_model.values.title or ""
+                    await searcher.index_opened(
+                        thread_model.thread_id, title, thread_model.turns[:], thread_model.has_older
+                    )
 
 
-async def _searcher_of(state: rx.State) -> Searcher:
-    return Searcher(get_services().hub, await backend_of(state))
+async def _searcher_of(state: rx.State) -> UserSearch:
+    return UserSearch(get_services().hub, await backend_of(state))
 
 
 def _results(found: Found, query: Query) -> tuple[tuple[Result, ...], ...]:

@@ -15,8 +15,8 @@ from chat_app.runs.unsettled import follow_unsettled
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import thread_in_url, viewer_of
-from chat_app.views.sidebar import ListViewer
+from chat_app.state.live import thread_in_url, transcript_of
+from chat_app.views.sidebar import SidebarView
 
 
 @dataclass(frozen=True)
@@ -37,43 +37,43 @@ class Sidebar(rx.State):
     endings: rx.Field[tuple[Ending, ...]] = rx.field(())
     # Minutes east of UTC. components/js/frame.jsx stores it before the page connects.
     utc_offset: str = rx.SessionStorage("0", name="threadfold:utc-offset")
-    _viewer: ListViewer | None = None
+    _view: SidebarView | None = None
 
     @page_task
     async def keep_current(self) -> None:
-        viewer, open_id = await _viewer_of(self), thread_in_url(self)
+        view, open_id = await _view_of(self), thread_in_url(self)
         looked_at = None
-        async with viewer.showing, asyncio.TaskGroup() as tasks:
-            with viewer.attached():
-                if viewer.listing.read_at < 0:
+        async with view.showing, asyncio.TaskGroup() as tasks:
+            with view.attached():
+                if view.listing.read_at < 0:
                     tasks.create_task(_catch_up(self))
-                tasks.create_task(viewer.listing.keep_current(lambda: backend_of(self)))
-                async for patch in viewer.patches(_seconds(self.utc_offset)):
-                    if open_id and looked_at != viewer.listing.read_at and not viewer.listing.is_read_again(open_id):
-                        tasks.create_task(_look_up(self, viewer, open_id))
-                        looked_at = viewer.listing.read_at
-                    await _push(self, viewer, patch, open_id)
+                tasks.create_task(view.listing.keep_current(lambda: backend_of(self)))
+                async for patch in view.patches(_seconds(self.utc_offset)):
+                    if open_id and looked_at != view.listing.read_at and not view.listing.is_read_again(open_id):
+                        tasks.create_task(_look_up(self, view, open_id))
+                        looked_at = view.listing.read_at
+                    await _push(self, view, patch, open_id)
 
     @handler
     async def resend(self) -> None:
-        (await _viewer_of(self)).resend()
+        (await _view_of(self)).resend()
 
     @handler
     async def show_more(self) -> None:
-        await (await _viewer_of(self)).show_more(await backend_of(self))
+        await (await _view_of(self)).show_more(await backend_of(self))
 
     @handler
     async def mark_seen(self, thread_id: str) -> None:
-        await (await _viewer_of(self)).listing.mark_seen(thread_id)
+        await (await _view_of(self)).listing.mark_seen(thread_id)
 
 
-async def _viewer_of(sidebar: Sidebar) -> ListViewer:
+async def _view_of(sidebar: Sidebar) -> SidebarView:
     user = await user_of(sidebar)
     async with sidebar:
-        viewer = sidebar._viewer
-        if not viewer or viewer.listing.user_id != user.id:
-            viewer = sidebar._viewer = ListViewer(get_services().hub, user.id)
-    return viewer
+        view = sidebar._view
+        if not view or view.listing.user_id != user.id:
+            view = sidebar._view = SidebarView(get_services().hub, user.id)
+    return view
 
 
 async def _catch_up(sidebar: Sidebar) -> None:
@@ -81,31 +81,31 @@ async def _catch_up(sidebar: Sidebar) -> None:
         await follow_unsettled(get_services().hub, await backend_of(sidebar))
 
 
-async def _look_up(sidebar: Sidebar, viewer: ListViewer, open_id: str) -> None:
+async def _look_up(sidebar: Sidebar, view: SidebarView, open_id: str) -> None:
     """DeerFlow goes on listing the runs of a deleted thread, so the open chat has to be told of it."""
     with suppress(BackendError):
         try:
-            await viewer.look_up(lambda: backend_of(sidebar), open_id)
+            await view.look_up(lambda: backend_of(sidebar), open_id)
         except NotFound:
-            (await viewer_of(sidebar)).watch.refresh_soon()
+            (await transcript_of(sidebar)).thread_model.refresh_soon()
 
 
-async def _push(sidebar: Sidebar, viewer: ListViewer, patch: tuple[Any, ...], open_id: str) -> None:
-    marked = [row for row in viewer.rows or () if row.mark]
-    endings, viewer.endings = viewer.endings, []
+async def _push(sidebar: Sidebar, view: SidebarView, patch: tuple[Any, ...], open_id: str) -> None:
+    marked = [row for row in view.rows or () if row.mark]
+    endings, view.endings = view.endings, []
     async with sidebar:
         if patch:
             sidebar.patch = patch
         assign(
             sidebar,
-            is_empty=not viewer.listing.entries(),
-            current=viewer.row_of(open_id),
+            is_empty=not view.listing.entries(),
+            current=view.row_of(open_id),
             others_marked=sum(row.mark != "running" and row.key != open_id for row in marked),
             any_running=any(row.mark == "running" for row in marked),
         )
         if endings:
             sidebar.endings = tuple(
-                Ending(turn.run_id, key, viewer.row_of(key).title, turn.status, _excerpt(turn)) for key, turn in endings
+                Ending(turn.run_id, key, view.row_of(key).title, turn.status, _excerpt(turn)) for key, turn in endings
             )
     if endings:
         async with sidebar:

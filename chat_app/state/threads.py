@@ -8,7 +8,7 @@ import reflex as rx
 from chat_app.backends.errors import BackendError, Conflict, NotFound
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
-from chat_app.state.live import thread_in_url, viewer_of
+from chat_app.state.live import thread_in_url, transcript_of
 from chat_app.state.replies import replying
 from chat_app.threads.listing import listing_of
 
@@ -26,7 +26,7 @@ class Threads(rx.State):
                 raise Conflict("A chat cannot be renamed while the agent is working in it.", 409) from error
             listing_of(get_services().hub, backend.user.id).edit(thread_id, title=title)
             with suppress(NotFound):
-                (await viewer_of(self)).watch.refresh_soon()
+                (await transcript_of(self)).thread_model.refresh_soon()
 
     @handler
     async def pin(self, thread_id: str, pinned: bool) -> None:

@@ -127,7 +127,7 @@ class RunLog:
         return list(({turn.run_id: turn for turn in stored} | unwritten).values())
 
     async def events(self, run_id: str, after: int = 0) -> tuple[list[Event], str]:
-        """The events after `after`, which must end a batch, and the upstream cursor that goes with the last one."""
+        """The events after `after`, which must end a batch, and the backend's cursor that goes with the last one."""
         if any(key.run_id == run_id for key in self._unwritten):
             await self.flush()
         events, cursor = await self.database.run(lambda connection: _events(connection, run_id, after))

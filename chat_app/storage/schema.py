@@ -24,7 +24,7 @@ batches = sa.Table(
     sa.Column("run_id", sa.Text, sa.ForeignKey("runs.run_id", ondelete="CASCADE"), primary_key=True),
     # Two writers of one run would both continue from the same event, so the second fails here.
     sa.Column("first_seq", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("cursor", sa.Text, nullable=False),  # the last upstream frame that the log holds with this batch
+    sa.Column("cursor", sa.Text, nullable=False),  # the backend's last frame that the log holds with this batch
     sa.Column("events", sa.LargeBinary, nullable=False),
 )
 

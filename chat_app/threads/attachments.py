@@ -17,7 +17,7 @@ from chat_app.runs.hub import Hub
 from chat_app.storage.database import DatabaseError
 from chat_app.storage.schema import unsent_files
 from chat_app.threads.erasure import erase
-from chat_app.threads.unsent import queued_prompts
+from chat_app.threads.queue_store import queued_prompts
 from chat_app.threads.whole import load_whole
 
 UNSENT_SECONDS = 86400
@@ -106,7 +106,7 @@ class Attachments:
         """Against this process and the other replicas, so that no file is deleted while a message takes it."""
         if not ID_PATTERN.fullmatch(thread_id):
             raise NotFound("There is no such chat.", 404)
-        claims, key = self._hub.place.claims, f"files of {thread_id}"
+        claims, key = self._hub.context.claims, f"files of {thread_id}"
         async with self._locks.setdefault(thread_id, asyncio.Lock()):
             try:
                 while not await claims.take(key):  # noqa: ASYNC110

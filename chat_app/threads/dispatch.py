@@ -76,8 +76,8 @@ class Dispatcher:
     async def _let_earlier_runs_settle(self, thread_id: str) -> None:
         if runs := self._hub.runs_of(thread_id):
             for run in runs:
-                run.follower.doubt()
-            await asyncio.wait([run.task for run in runs], timeout=self._hub.place.pace.silence)
+                run.follower.check_status_soon()
+            await asyncio.wait([run.task for run in runs], timeout=self._hub.context.pace.silence)
 
     async def _start(self, backend: Backend, thread_id: str, request: RunRequest, known: set[str]) -> RunRecord:
         try:
@@ -88,7 +88,7 @@ class Dispatcher:
             raise
         except Unavailable:
             for attempt in range(LOOKUPS):
-                await asyncio.sleep(attempt * self._hub.place.pace.first_retry * 3)
+                await asyncio.sleep(attempt * self._hub.context.pace.first_retry * 3)
                 with suppress(Unavailable):
                     if record := await _look_up(backend, thread_id, request, known):
                         return record

@@ -8,7 +8,7 @@ from chat_app.storage.database import Database, note_deletion
 from chat_app.storage.log import RunLog
 from chat_app.storage.marks import marks
 from chat_app.storage.schema import listed_threads, runs, unsent_files
-from chat_app.threads.unsent import follow_ups, thread_choices
+from chat_app.threads.queue_store import follow_ups, thread_choices
 
 # Every table that names a thread. The rows of all others go with these.
 CONTENT = (runs, marks, search_index.threads, follow_ups, thread_choices)

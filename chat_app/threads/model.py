@@ -15,18 +15,18 @@ from chat_app.fold.resuming import caller_before, continued, only_resumes, witho
 from chat_app.fold.thread import Page, Thread, with_logged, with_older_page, with_run
 from chat_app.fold.transcript import turns_of, values_of
 from chat_app.fold.turn import Turn
-from chat_app.runs.denial import Denial
 from chat_app.runs.hub import Hub
+from chat_app.runs.not_found import NotFoundTimer
 from chat_app.runs.stored import load_stored
 
 POLL_SECONDS = 4
 RETRY_SECONDS = 1
-DENIAL_SECONDS = 2
+NOT_FOUND_SECONDS = 2
 # After Stop, the cancel, the title and the usage are committed at different moments.
 SECOND_LOOK_SECONDS = 1.5
 
 
-class Watch:
+class ThreadModel:
     def __init__(self, hub: Hub, connect: Callable[[], Awaitable[Backend]], thread_id: str) -> None:
         self.thread_id = thread_id
         self.loaded = False
@@ -40,7 +40,7 @@ class Watch:
         self._offered: dict[str, Turn] = {}
         self._allowed = False
         self._unsure = False
-        self._denial = Denial(DENIAL_SECONDS)
+        self._not_found = NotFoundTimer(NOT_FOUND_SECONDS)
         self._stale = asyncio.Event()
         self._waiters: set[asyncio.Event] = set()
         self._paging = asyncio.Lock()
@@ -93,9 +93,9 @@ class Watch:
                     tasks.create_task(self._rejoin(run_hint))
                 while True:
                     await self._attempt()
-                    in_doubt = self._is_outage() or (self.loaded and self._denial.is_open)
+                    hurries = self._is_outage() or (self.loaded and self._not_found.is_open)
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(RETRY_SECONDS if in_doubt else POLL_SECONDS):
+                        async with asyncio.timeout(RETRY_SECONDS if hurries else POLL_SECONDS):
                             await self._stale.wait()
 
     async def refresh(self) -> None:
@@ -128,15 +128,15 @@ class Watch:
                 self._set(with_logged(with_older_page(self._thread, page), logged))
 
     async def _attempt(self) -> None:
-        stale = self._stale.is_set() or self._unsure or self._denial.is_open or self.problem or not self.loaded
+        stale = self._stale.is_set() or self._unsure or self._not_found.is_open or self.problem or not self.loaded
         self._stale.clear()
         try:
             if stale or await self._has_news():
                 await self.refresh()
             self.problem = None
-            self._denial.clear()
+            self._not_found.clear()
         except BackendError as error:
-            if isinstance(error, NotFound) and self.loaded and not self._denial.lasts():
+            if isinstance(error, NotFound) and self.loaded and not self._not_found.lasts():
                 return
             self.problem = error
             if not self._is_outage():
@@ -179,10 +179,10 @@ class Watch:
             if run.follower.turn.seq:
                 self._offer(run.follower.turn)
             if run.follower.turn.run_id in ended:
-                run.follower.doubt()
+                run.follower.check_status_soon()
                 ending.append(run.task)
         if ending and not self.loaded:  # so that a run which ended unwatched does not first show as going
-            await asyncio.wait(ending, timeout=self._hub.place.pace.poll)
+            await asyncio.wait(ending, timeout=self._hub.context.pace.poll)
 
     async def _logged(self, backend: Backend, thread: Thread) -> list[Turn]:
         history = thread.history

@@ -15,8 +15,8 @@ from chat_app.backends.errors import BackendError, Conflict, SignedOut, Unavaila
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.dispatch import Dispatcher
-from chat_app.threads.model import Watch
-from chat_app.threads.unsent import FollowUp, Unsent, threads_with_follow_ups
+from chat_app.threads.model import ThreadModel
+from chat_app.threads.queue_store import FollowUp, QueueStore, threads_with_follow_ups
 
 MAX_QUEUED = 20
 RETRY_SECONDS = 1
@@ -34,7 +34,7 @@ class ThreadQueue:
 
     hub: Hub
     dispatcher: Dispatcher
-    store: Unsent
+    store: QueueStore
     listeners: set[Callable[[], None]] = field(default_factory=set)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _waker: Backend | None = None
@@ -123,11 +123,11 @@ class ThreadQueue:
 
     async def _status(self, backend: Backend) -> str:
         """Of the last turn, as a page that opened the thread now would show it."""
-        watch = Watch(self.hub, lambda: asyncio.sleep(0, backend), self.store.thread_id)
-        await watch.refresh()
-        if self.hub.runs_of(self.store.thread_id) or (watch.turns and watch.turns[-1].active):
+        thread_model = ThreadModel(self.hub, lambda: asyncio.sleep(0, backend), self.store.thread_id)
+        await thread_model.refresh()
+        if self.hub.runs_of(self.store.thread_id) or (thread_model.turns and thread_model.turns[-1].active):
             return "running"
-        return watch.turns[-1].status if watch.turns else "succeeded"
+        return thread_model.turns[-1].status if thread_model.turns else "succeeded"
 
     async def _work(self) -> None:
         while backend := self._waker:
@@ -179,7 +179,7 @@ class Queues:
         self._resumed: set[str] = set()
 
     def of(self, user_id: str, thread_id: str) -> ThreadQueue:
-        store = Unsent(self._hub.log.database, user_id, thread_id)
+        store = QueueStore(self._hub.log.database, user_id, thread_id)
         return self._queues.setdefault((user_id, thread_id), ThreadQueue(self._hub, self._dispatcher, store))
 
     async def resume(self, backend: Backend) -> None:

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from chat_app.backends.base import Backend, Choices, RunRequest
 from chat_app.backends.errors import Conflict
 from chat_app.threads.dispatch import BUSY, Dispatcher
-from chat_app.threads.model import Watch
+from chat_app.threads.model import ThreadModel
 
 
 async def rerun(
-    dispatcher: Dispatcher, backend: Backend, watch: Watch, choices: Choices, text: str | None = None
+    dispatcher: Dispatcher, backend: Backend, thread_model: ThreadModel, choices: Choices, text: str | None = None
 ) -> None:
-    turn = watch.turns[-1] if watch.turns else None
+    turn = thread_model.turns[-1] if thread_model.turns else None
     if not turn or not turn.prompt:
         raise Conflict("There is no message here to send again.", 409)
     if turn.active:
@@ -22,7 +22,7 @@ async def rerun(
     answer = turn.final_answer() if turn.status in ("succeeded", "cut_short") else None
 
     async def prepare() -> RunRequest:
-        request = await backend.rerun(watch.thread_id, turn, prompt, choices)
+        request = await backend.rerun(thread_model.thread_id, turn, prompt, choices)
         return dataclasses.replace(request, earlier_answer=answer.text if answer else turn.earlier_answer)
 
-    await dispatcher.send(backend, watch.thread_id, prompt.id, prepare)
+    await dispatcher.send(backend, thread_model.thread_id, prompt.id, prepare)

@@ -8,20 +8,20 @@ from itertools import islice
 from chat_app.backends.errors import NotFound
 from chat_app.fold.turn import Turn
 from chat_app.render.transcript.passages import Passage, Passages
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs.hub import Hub
 from chat_app.threads.whole import load_whole
-from chat_app.views.transcript import Viewer
+from chat_app.views.transcript import TranscriptView
 
 MOST_ROWS = 1000
 
 
-class Finder:
-    def __init__(self, hub: Hub, viewer: Viewer, look: Look) -> None:
+class FindInChat:
+    def __init__(self, hub: Hub, transcript: TranscriptView, options: RenderOptions) -> None:
         self._hub = hub
-        self._viewer = viewer
-        self._watch = viewer.watch
-        self._passages = Passages(look)
+        self._transcript = transcript
+        self._thread_model = transcript.thread_model
+        self._passages = Passages(options)
         self._whole: list[Turn] = []
         self._preparing: asyncio.Task[list[Turn]] | None = None
 
@@ -38,23 +38,23 @@ class Finder:
         """Shows the thread back to this message. Returns the key of its row that best matches `words`."""
         await self._loaded()
         while not (turn := self._turn_with(message_id)):
-            if not self._watch.has_older:
+            if not self._thread_model.has_older:
                 raise NotFound("That message is not in this chat any more.", 404)
-            await self._watch.load_older()
-        self._viewer.screen.reveal(message_id)
-        self._watch.notify()
+            await self._thread_model.load_older()
+        self._transcript.window.reveal(message_id)
+        self._thread_model.notify()
         return await asyncio.to_thread(self._passages.best_row, turn, message_id, words)
 
     def _turn_with(self, message_id: str) -> Turn | None:
-        return next((turn for turn in self._watch.turns if message_id in turn.order), None)
+        return next((turn for turn in self._thread_model.turns if message_id in turn.order), None)
 
     async def _loaded(self) -> None:
-        async with aclosing(self._watch.changes()) as changes:
+        async with aclosing(self._thread_model.changes()) as changes:
             async for _ in changes:
-                if self._watch.loaded or not self._watch.thread_id:
+                if self._thread_model.loaded or not self._thread_model.thread_id:
                     return
-                if self._watch.problem:
-                    raise self._watch.problem
+                if self._thread_model.problem:
+                    raise self._thread_model.problem
 
     async def _rendered_turns(self) -> list[Turn]:
         turns = await self._all_turns()
@@ -63,11 +63,13 @@ class Finder:
 
     async def _all_turns(self) -> list[Turn]:
         """Older turns do not change, so they are fetched once. The first loaded turn may lack its start."""
-        loaded = self._watch.turns[:]
-        if not self._watch.has_older:
+        loaded = self._thread_model.turns[:]
+        if not self._thread_model.has_older:
             return loaded
         if self._place_of(loaded) is None:
-            self._whole = (await load_whole(self._hub, await self._watch.connect(), self._watch.thread_id)).turns
+            self._whole = (
+                await load_whole(self._hub, await self._thread_model.connect(), self._thread_model.thread_id)
+            ).turns
         place = self._place_of(loaded)
         if place is None:
             return self._whole

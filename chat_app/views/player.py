@@ -15,7 +15,7 @@ from chat_app.render.replay.event_list import EventList, Group
 from chat_app.render.replay.timeline import precise
 from chat_app.render.replay.transcript import Replay
 from chat_app.render.transcript.rows import Detail
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 
 FRAME_SECONDS = 1 / 25
 POLL_SECONDS = 1
@@ -52,10 +52,10 @@ class _Feed:
 
 
 class Player:
-    def __init__(self, look: Look, disclosure: Disclosure) -> None:
+    def __init__(self, options: RenderOptions, disclosure: Disclosure) -> None:
         self.controls = Controls()
         self.closed = False
-        self._replay = Replay(look)
+        self._replay = Replay(options)
         self._times = self._replay.timeline.times
         self._list = EventList(self._replay.events, self._times, disclosure)
         self._rows, self._bars = _Feed(), _Feed()

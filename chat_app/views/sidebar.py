@@ -22,7 +22,7 @@ PATCH_BUDGET = 20
 INLINE_ROWS = 200
 
 
-class ListViewer:
+class SidebarView:
     def __init__(self, hub: Hub, user_id: str) -> None:
         self.listing = listing_of(hub, user_id)
         self.limit = PAGE

@@ -7,9 +7,9 @@ from contextlib import aclosing
 
 from chat_app.fold.turn import Turn
 from chat_app.render.patches import Op, reset
-from chat_app.render.transcript.turns import Look
-from chat_app.render.transcript.window import Screen
-from chat_app.threads.model import Watch
+from chat_app.render.transcript.turns import RenderOptions
+from chat_app.render.transcript.window import RowWindow
+from chat_app.threads.model import ThreadModel
 from chat_app.views.feed import Backpressure
 
 FRAME_SECONDS = 1 / 25
@@ -17,81 +17,83 @@ FRAME_SECONDS = 1 / 25
 INLINE_CHARS = 8000
 
 
-class Viewer:
-    def __init__(self, watch: Watch, look: Look) -> None:
-        self.watch = watch
-        self.screen = Screen(look)
+class TranscriptView:
+    def __init__(self, thread_model: ThreadModel, options: RenderOptions) -> None:
+        self.thread_model = thread_model
+        self.window = RowWindow(options)
         self.flow = Backpressure()
         self.closed = False
-        self._look = look
+        self._options = options
         self._rendering = asyncio.Lock()
         self._needs_reset = True
         self._rendered_chars = 0
 
     @property
     def has_older(self) -> bool:
-        return self.screen.hidden_turns > 0 or self.watch.has_older
+        return self.window.hidden_turns > 0 or self.thread_model.has_older
 
     async def patches(self) -> AsyncIterator[tuple[int | Op, ...]]:
         """`(seq, *ops)` at once after a change, then at most once a frame. It is empty if no row changed."""
-        async with aclosing(self.watch.changes()) as changes:
+        async with aclosing(self.thread_model.changes()) as changes:
             async for _ in changes:
                 await self.flow.wait()
                 began = time.monotonic()
                 ops = await self._render()
                 self.flow.seq += bool(ops)
                 yield (self.flow.seq, *ops) if ops else ()
-                if ops and (turns := self.watch.turns) and turns[-1].active:
+                if ops and (turns := self.thread_model.turns) and turns[-1].active:
                     await asyncio.sleep(began + FRAME_SECONDS - time.monotonic())
 
     def close(self) -> None:
         """A tab's state outlives the tab, so let go of the thread now."""
         self.closed = True
-        self.screen = Screen(self._look)
-        self.watch.forget()
+        self.window = RowWindow(self._options)
+        self.thread_model.forget()
 
     def resend(self) -> None:
         self._needs_reset = True
         self.flow.confirm(self.flow.seq)
-        self.watch.notify()
+        self.thread_model.notify()
 
     async def show_older(self) -> None:
-        if not self.screen.hidden_turns:
-            await self.watch.load_older()
+        if not self.window.hidden_turns:
+            await self.thread_model.load_older()
         async with self._rendering:
-            self.screen.reveal_more()
-        self.watch.notify()
+            self.window.reveal_more()
+        self.thread_model.notify()
 
     async def toggle(self, key: str) -> None:
         async with self._rendering:
-            self.screen.toggle(key)
-            found = self.screen.subtask(key)
-        self.watch.notify()
+            self.window.toggle(key)
+            found = self.window.subtask(key)
+        self.thread_model.notify()
         if found and found[0].run_id:
             turn, call = found
-            steps = await (await self.watch.connect()).subtask_steps(self.watch.thread_id, turn.run_id, call.id)
+            steps = await (await self.thread_model.connect()).subtask_steps(
+                self.thread_model.thread_id, turn.run_id, call.id
+            )
             async with self._rendering:
-                self.screen.add_steps(turn, key, steps)
-            self.watch.notify()
+                self.window.add_steps(turn, key, steps)
+            self.thread_model.notify()
 
     async def block_source(self, row_key: str, block: int) -> str:
         async with self._rendering:
-            return await asyncio.to_thread(self.screen.block_source, row_key, block)
+            return await asyncio.to_thread(self.window.block_source, row_key, block)
 
     async def _render(self) -> list[Op]:
         async with self._rendering:
-            turns = self.watch.turns
+            turns = self.thread_model.turns
             chars = _streamed_chars(turns[-1]) if turns else 0
-            is_small = self.screen.is_current(turns) and abs(chars - self._rendered_chars) < INLINE_CHARS
+            is_small = self.window.is_current(turns) and abs(chars - self._rendered_chars) < INLINE_CHARS
             self._rendered_chars = chars
             if is_small or not turns:
-                ops = self.screen.update(turns)
+                ops = self.window.update(turns)
             else:
-                ops = await asyncio.to_thread(self.screen.update, turns)
+                ops = await asyncio.to_thread(self.window.update, turns)
         if self._needs_reset:
             self._needs_reset = False
             # The time keeps a reset from equalling the last one, which the browser would not be told of.
-            return [(*reset(self.watch.thread_id, self.screen.rows), time.time())]
+            return [(*reset(self.thread_model.thread_id, self.window.rows), time.time())]
         return ops
 
 

@@ -30,13 +30,13 @@ async def download(request: Request, files: Files, path: str, headers: Mapping[s
 class _Relay(StreamingResponse):
     """Closes the backend's response however its own ends."""
 
-    def __init__(self, file: Download, headers: Mapping[str, str], upstream: AsyncExitStack) -> None:
+    def __init__(self, file: Download, headers: Mapping[str, str], reader: AsyncExitStack) -> None:
         super().__init__(file.chunks, file.status, {**file.headers, **headers})
-        self._upstream = upstream
+        self._reader = reader
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            async with self._upstream:
+            async with self._reader:
                 await super().__call__(scope, receive, send)
         except BackendError as error:
             # The body is left unfinished, which the browser shows as a failed download.

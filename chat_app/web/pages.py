@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from chat_app.backends.deerflow.files import Files
 from chat_app.backends.errors import BackendError
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.render.files.paths import FileUrls, absolute
 from chat_app.render.files.text_files import decoded
 from chat_app.settings import get_settings
@@ -65,7 +65,7 @@ async def page_file(request: Request) -> Response:
             "cache-control": "no-store",
         }
         is_page = media_type == "text/html"
-        text = whole(grant.draft) if path == grant.path and grant.draft is not None else None
+        text = joined(grant.draft) if path == grant.path and grant.draft is not None else None
         if text is None and is_page:
             text = await _stored_text(grant.files, path)
         if text is None:

@@ -9,7 +9,7 @@ from starlette.routing import Route
 from chat_app.backends.base import Backend
 from chat_app.render.export.reading import reading_page
 from chat_app.render.files.paths import FileUrls
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.threads.whole import load_whole
@@ -25,9 +25,9 @@ POLICY = (
 
 async def read(request: Request, backend: Backend) -> Response:
     thread = await load_whole(get_services().hub, backend, request.path_params["thread_id"])
-    look = Look(FileUrls(get_settings().base_path, thread.id), show_details=False)
+    options = RenderOptions(FileUrls(get_settings().base_path, thread.id), show_details=False)
     page = await asyncio.to_thread(
-        reading_page, thread.title, thread.turns, look, language_of(request), theme_of(request)
+        reading_page, thread.title, thread.turns, options, language_of(request), theme_of(request)
     )
     return HTMLResponse(page, headers={"content-security-policy": POLICY, "cache-control": "no-store"})
 

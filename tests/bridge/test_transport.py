@@ -33,7 +33,7 @@ async def test_all_that_has_arrived_is_read_in_one_turn(monkeypatch):
     async def wait(self):
         turns.append(self)
 
-    monkeypatch.setattr(transport.Turns, "wait", wait)
+    monkeypatch.setattr(transport.RateLimit, "wait", wait)
     sent = [f"{number} " + "潮" * 100 for number in range(150)]
 
     assert await read_from(HEAD + b"".join(map(chunk, sent)) + b"0\r\n\r\n") == sent
@@ -54,7 +54,7 @@ async def test_readers_wait_only_once_their_share_is_used(monkeypatch):
 
     monkeypatch.setattr(transport, "monotonic", lambda: 50.0)
     monkeypatch.setattr(transport, "sleep", sleep)
-    turns = transport.Turns(per_second=10)
+    turns = transport.RateLimit(per_second=10)
     for _ in range(4):
         await turns.wait()
 

@@ -2,7 +2,7 @@
 
 from chat_app.fold.messages import Prompt
 from chat_app.fold.reducer import MISSING
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 
 ENDINGS = {"success": "succeeded", "interrupted": "stopped", "error": "failed"}
 
@@ -25,9 +25,9 @@ def check_moment(agent, turns, ended=False):
 
 def _check_text(message, said):
     if isinstance(message, Prompt) or message.stored:
-        assert whole(message.text) == said, f"altered: {message}"
+        assert joined(message.text) == said, f"altered: {message}"
         return
-    first, *later = whole(message.text).split(MISSING)
+    first, *later = joined(message.text).split(MISSING)
     assert said.startswith(first), f"doubled or lost with no mark: {message}"
     rest = said.removeprefix(first)
     for piece in filter(None, later):

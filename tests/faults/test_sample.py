@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from chat_app.fold import events as ev
-from chat_app.runs.reconnecting import Upstream
+from chat_app.runs.reconnecting import RunReader
 from chat_app.threads import dispatch
 from tests.faults.schedule import run_schedule
 
@@ -25,13 +25,13 @@ def test_no_message_is_lost_doubled_or_misplaced_whatever_goes_wrong():
 
 
 def test_the_schedules_notice_when_repeated_frames_are_not_dropped(monkeypatch):
-    take = Upstream._take
+    take = RunReader._take
 
     def forgetful(self, frame):
         self._seen.clear()
         take(self, frame)
 
-    monkeypatch.setattr(Upstream, "_take", forgetful)
+    monkeypatch.setattr(RunReader, "_take", forgetful)
     with pytest.raises(AssertionError, match="doubled"):
         run_sample()
 
@@ -50,12 +50,12 @@ def test_the_schedules_notice_when_a_run_has_no_anchor(monkeypatch):
 
 
 def test_the_schedules_notice_a_cancel_that_nobody_asked_for(monkeypatch):
-    reconcile = Upstream._reconcile
+    reconcile = RunReader._reconcile
 
     async def cancelling(self):
         await self._backend.cancel(self._thread_id, self._run_id) if self._resume_after else None
         await reconcile(self)
 
-    monkeypatch.setattr(Upstream, "_reconcile", cancelling)
+    monkeypatch.setattr(RunReader, "_reconcile", cancelling)
     with pytest.raises(AssertionError, match="did not ask"):
         run_sample()

@@ -10,7 +10,7 @@ from chat_app.backends.http.client import ANYONE, Http, new_client
 from chat_app.fold.messages import ThreadValues
 from chat_app.redaction import Redactor
 from chat_app.render.files.paths import FileUrls
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.views import feed
 from chat_app.views.panel import preview
 from chat_app.views.panel.choice import Choice
@@ -36,7 +36,7 @@ def view_of(turn, show_details=True):
 
     watch = SimpleNamespace(thread_id="t", turns=[turn], values=ThreadValues(), refreshes=0, loaded=False)
     vars(watch).update(connect=connect, changes=changes, notify=lambda: None)
-    return PanelView(watch, Look(FileUrls("", "t"), show_details), Choice(open=True, path="/a.md"))
+    return PanelView(watch, RenderOptions(FileUrls("", "t"), show_details), Choice(open=True, path="/a.md"))
 
 
 async def next_patch(frames):
@@ -50,7 +50,7 @@ async def test_without_tool_details_no_argument_is_shown():
     view = view_of(turn_of(write("Argument"), edit("Argument", "Edited", None)), show_details=False)
     async with aclosing(view.frames()) as frames:
         assert "Stored text" in await next_patch(frames)
-        assert view.picture.shown.modes == ("preview", "source")
+        assert view.preview.shown.modes == ("preview", "source")
 
 
 @pytest.mark.parametrize(("status", "shown"), [("waiting", "Proposed"), ("stopped", "Stored text")])
@@ -74,7 +74,7 @@ async def test_a_diff_is_never_empty_and_says_when_masks_hide_a_change(old, new,
     view.pick("/a.md", "c:m:0:0")
     async with aclosing(view.frames()) as frames:
         assert f">{line}\\n<" in await next_patch(frames)
-        assert view.picture.shown.note == note
+        assert view.preview.shown.note == note
 
 
 async def test_a_slow_tab_gets_one_patch_for_all_that_it_missed(monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from chat_app.fold.messages import Call, Reply, Result
-from chat_app.fold.text import paged, whole
+from chat_app.fold.text import joined, paged
 from chat_app.fold.turn import Turn
 from chat_app.render.files.writes import being_written, diff_of, newest_first, text_after, write_of_step
 
@@ -43,12 +43,12 @@ def turn_of(*calls, stored=True, status="running"):
 )
 def test_calls_replay_into_the_file_or_admit_that_they_do_not_tell(calls, expected):
     text = text_after(next(newest_first(turn_of(*calls))))
-    assert (text if text is None else whole(text)) == expected
+    assert (text if text is None else joined(text)) == expected
 
 
 def test_half_an_edit_is_shown_as_a_diff_but_not_applied():
     streaming = being_written(turn_of(write("Status: draft"), edit("draft", "fi", None), stored=False))
-    assert whole(text_after(streaming)) == "Status: draft"
+    assert joined(text_after(streaming)) == "Status: draft"
     assert diff_of(streaming) == ["-draft", "+fi"]
 
 

@@ -6,7 +6,7 @@ from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Failure, Prompt, Reply, Result, Subtask, SubtaskStep, ThreadValues, Usage
 from chat_app.fold.order import weave
 from chat_app.fold.reducer import Fold, reduce, replay
-from chat_app.fold.text import PAGE, added, extended, paged, whole
+from chat_app.fold.text import PAGE, added, extended, joined, paged
 from chat_app.fold.thinking import absorb, flushed
 from chat_app.fold.turn import Turn
 from chat_app.runs.recorder import Recorder
@@ -98,9 +98,9 @@ def test_patched_rows_always_equal_the_screens_and_end_as_a_cold_load_draws_them
         fold = reduce(fold, event)
         turns[:] = [fold.turn]
         mirror.follow(turns if event.seq > 1 else [fold.turn])
-        assert mirror.screen.rows == rows_of([fold.turn])
-    row = rng.choice(mirror.screen.rows)
-    mirror.screen.toggle(row.step.key if row.view == "step" else row.key)
+        assert mirror.window.rows == rows_of([fold.turn])
+    row = rng.choice(mirror.window.rows)
+    mirror.window.toggle(row.step.key if row.view == "step" else row.key)
     mirror.follow(turns)
 
 
@@ -122,7 +122,7 @@ def test_think_tags_are_sorted_the_same_wherever_the_chunks_are_cut(text, places
         reply = Reply("a1")
         for piece in pieces:
             reply = absorb(reply, piece)
-            assert whole(at_once.text).startswith(whole(reply.text))
+            assert joined(at_once.text).startswith(joined(reply.text))
         assert flushed(reply) == at_once
 
 
@@ -132,7 +132,7 @@ def test_growing_text_is_paged_as_if_it_had_come_whole(sizes):
     text = ()
     for number, size in enumerate(sizes):
         longer = extended(text, more := str(number) * size)
-        assert (longer, added(text, longer)) == (paged(whole(text) + more), more)
+        assert (longer, added(text, longer)) == (paged(joined(text) + more), more)
         text = longer
 
 

@@ -6,7 +6,7 @@ from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Prompt, Reply, Result, Subtask, SubtaskStep, Usage
 from chat_app.fold.reducer import replay
 from chat_app.fold.subtasks import call_status, card_of
-from chat_app.fold.text import paged, whole
+from chat_app.fold.text import joined, paged
 from chat_app.fold.thinking import absorb, flushed
 from chat_app.fold.thread import Checkpoint, Page, Thread, with_checkpoint, with_page
 from chat_app.fold.transcript import turns_of
@@ -103,7 +103,7 @@ def test_a_live_copy_replaces_the_history_copy_in_place():
 def test_a_think_tag_counts_only_where_a_model_puts_it(written, text, reasoning):
     for size in range(1, len(written) + 1):
         sorted_out = flushed(functools.reduce(absorb, pieces(written, size), Reply("a1")))
-        assert (whole(sorted_out.text), whole(sorted_out.reasoning)) == (text, reasoning)
+        assert (joined(sorted_out.text), joined(sorted_out.reasoning)) == (text, reasoning)
 
 
 def test_subtask_updates_add_up_and_a_finished_card_never_runs_again():

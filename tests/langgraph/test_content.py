@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessageChunk
 
 from chat_app.backends.langchain import content
 from chat_app.backends.langchain.reader import Reader
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.redaction import Redactor
 
 PNG = "data:image/png;base64,AAAA"
@@ -77,21 +77,21 @@ def test_reasoning_beside_the_content_is_read(extra):
 
 
 def test_a_refusal_is_the_answer():
-    assert whole(read("ai", "", refusal="No.").text) == "No."
-    assert whole(read("ai", [{"type": "refusal", "refusal": "No."}]).text) == "No."
+    assert joined(read("ai", "", refusal="No.").text) == "No."
+    assert joined(read("ai", [{"type": "refusal", "refusal": "No."}]).text) == "No."
 
 
 @pytest.mark.parametrize("image", IMAGES)
 def test_an_embedded_image_is_a_picture_except_in_a_tools_result(image):
     blocks = [{"type": "text", "text": "Look"}, image]
     reply, prompt = read("ai", blocks), read("human", blocks)
-    assert (whole(reply.text), reply.pictures) == (prompt.text, prompt.pictures) == ("Look", (PNG,))
+    assert (joined(reply.text), reply.pictures) == (prompt.text, prompt.pictures) == ("Look", (PNG,))
     assert read("tool", blocks).result.text == "Look\n[image]"
 
 
 def test_a_linked_image_cannot_break_out_of_its_markdown():
     blocks = [{"type": "image", "source": {"type": "url", "url": "https://a.example/x>) **y**"}}]
-    assert whole(read("ai", blocks).text).strip() == "![image](<https://a.example/x%3E)%20**y**>)"
+    assert joined(read("ai", blocks).text).strip() == "![image](<https://a.example/x%3E)%20**y**>)"
 
 
 def test_media_that_is_not_shown_is_named():

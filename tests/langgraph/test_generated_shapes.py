@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from chat_app.fold.decisions import CONTINUE, REPLY, Decision
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from tests.langgraph.chats import APPROVE, Chat
 from tests.support.stack import outline, rows_of
 
@@ -68,7 +68,7 @@ class Shape:
 
 
 def shown(turns):
-    texts = (whole(reply.text) for turn in turns for reply in turn.replies())
+    texts = (joined(reply.text) for turn in turns for reply in turn.replies())
     return [text for text in texts if text]
 
 
@@ -125,7 +125,7 @@ async def check(chat, shape):
     assert {row.step.status for row in rows if row.view == "step"} <= {"succeeded", ""}
     assert [row for row in rows if row.view == "notice"] == []
     assert [turn.status for turn in turns if turn.status != "waiting"] == ["succeeded"] * len(TURNS)
-    assert ("Oslo" in whole(turns[-1].final_answer().text)) == (shape.stages[-1] == {"agent": "structured"})
+    assert ("Oslo" in joined(turns[-1].final_answer().text)) == (shape.stages[-1] == {"agent": "structured"})
     return now
 
 

@@ -3,7 +3,7 @@ import pytest
 from chat_app.backends.langgraph.resume import resume_request
 from chat_app.fold.decisions import Decision
 from chat_app.fold.subtasks import card_of
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from tests.support.clock import simulated
 from tests.support.recordings import LANGGRAPH, Replay, recorded
 from tests.support.stack import outline, words
@@ -37,7 +37,7 @@ async def test_a_run_ends_as_its_status_says_with_the_stored_words(name):
     _, live, cold = await played(name)
     assert [turn.status for turn in live] == ENDINGS.get(name, ["succeeded"])
     stored = [each["content"] for each in recorded(name, "state")["values"]["messages"] if each["type"] == "ai"]
-    assert [whole(reply.text) for turn in live for reply in turn.replies() if reply.stored] == stored
+    assert [joined(reply.text) for turn in live for reply in turn.replies() if reply.stored] == stored
     assert outline(cold) == outline(live)
 
 
@@ -79,7 +79,7 @@ async def test_a_subagent_fills_its_card_and_stays_out_of_the_transcript():
         (1, ["ls"], False),
         (2, [], True),
     ]
-    assert card.outcome and card.outcome != whole(answer.text)
+    assert card.outcome and card.outcome != joined(answer.text)
 
 
 @simulated

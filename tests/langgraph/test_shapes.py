@@ -6,13 +6,13 @@ from contextlib import ExitStack
 import pytest
 
 from chat_app.fold.decisions import CONTINUE, REPLY, Decision
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.render.export.document import as_markdown
 from chat_app.render.files.writes import newest_first
 from chat_app.render.replay.transcript import Replay
 from tests.langgraph.chats import APPROVE, Chat
 from tests.support.clock import until
-from tests.support.stack import new_screen, rows_of, words
+from tests.support.stack import new_window, rows_of, words
 
 
 @pytest.fixture
@@ -122,7 +122,7 @@ async def test_a_structured_result_is_the_answer(shaped):
     chat = shaped({"agent": "structured"})
     await chat.say("Weather?")
     for turns in (chat.watch.turns, await chat.stack.cold(chat.id, log="absent")):
-        assert json.loads(whole(turns[-1].final_answer().text).strip("`json")) == {"city": "Oslo", "degrees": 3}
+        assert json.loads(joined(turns[-1].final_answer().text).strip("`json")) == {"city": "Oslo", "degrees": 3}
         assert (turns[-1].status, [row for row in rows_of(turns) if row.view == "notice"]) == ("succeeded", [])
 
 
@@ -189,14 +189,14 @@ async def test_an_edited_call_shows_what_ran(shaped, in_subgraph):
     await chat.assert_cold_load_agrees()
     for turns in (chat.watch.turns, await chat.stack.cold(chat.id, log="absent")):
         assert page(turns)[1] == "steps: Write a file /safe.md succeeded (edited)"
-        assert [(each.path, whole(each.content)) for each in newest_first(turns[0])] == [("/safe.md", "A safe plan")]
+        assert [(each.path, joined(each.content)) for each in newest_first(turns[0])] == [("/safe.md", "A safe plan")]
 
 
 async def test_a_resumed_run_is_replayed_with_its_tools_before_its_answer(shaped, stack):
     chat = shaped({"agent": "approval"})
     await chat.say("Write")
     await chat.decide(APPROVE)
-    replay = Replay(new_screen()._look)
+    replay = Replay(new_window()._options)
     replay.extend((await stack.log.events(chat.last.run_id))[0])
     assert [row.view for row in replay.rows_at(len(replay.events))] == ["step", "text", "footer"]
     assert [(bar.kind, bar.status) for bar in replay.timeline.bars()] == [("tool", "succeeded"), ("model", "succeeded")]

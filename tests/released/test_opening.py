@@ -6,10 +6,10 @@ from chat_app.fold.thread import Thread, with_logged
 from chat_app.fold.transcript import turns_of
 from chat_app.render.words import Query
 from chat_app.runs.run_file import load_run
-from chat_app.search.queries import Searcher
+from chat_app.search.queries import UserSearch
 from chat_app.storage import schema
 from chat_app.threads.listing import Listing
-from chat_app.threads.unsent import Unsent
+from chat_app.threads.queue_store import QueueStore
 from chat_app.threads.whole import load_whole
 from tests.released import chats
 from tests.released.stores import FOLDER, check_rows, opened, thread_ids
@@ -41,14 +41,14 @@ async def test_every_message_shows_from_the_summaries_and_from_the_events(store,
 async def test_pins_marks_queues_choices_and_search_hits_are_kept(store, tmp_path, database_url):
     async with opened(store, tmp_path, database_url) as stack:
         backend, listing = await stack.backend(), Listing(stack.hub, "default")
-        searcher = Searcher(stack.hub, backend)
+        searcher = UserSearch(stack.hub, backend)
         await listing.refresh(backend)
         await searcher.catch_up()  # of titles only
         assert {row.title for _, row in listing.entries()} == chats.CHATS[store].keys()
         for _, row in listing.entries():
             assert (row.pinned, row.mark) == (row.title in chats.PINNED, chats.MARKS.get(row.title, ""))
 
-            unsent = Unsent(stack.database, "default", row.key)
+            unsent = QueueStore(stack.database, "default", row.key)
             prompts = [each.prompt for each in await unsent.follow_ups()]
             queued = [(each.text, [file.name for file in each.files]) for each in prompts]
             assert queued == chats.QUEUED.get(row.title, [])

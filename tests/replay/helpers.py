@@ -4,10 +4,10 @@ from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Prompt, Reply, Result
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.replay.transcript import Replay
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 
 EXPORTED = Path(__file__).with_name("subtasks.jsonl")
-LOOK = Look(FileUrls("", "t"))
+LOOK = RenderOptions(FileUrls("", "t"))
 OPENING = [ev.RunStarted(), ev.UserMessageCreated(Prompt("p", "Go"))]
 
 

@@ -13,7 +13,7 @@ from chat_app.fold.messages import Attachment, Call, Prompt, Reply, Result
 from chat_app.redaction import Redactor
 from chat_app.redaction.disclosure import Disclosure
 from chat_app.render.replay.transcript import NoFiles
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs import run_file
 from chat_app.runs.run_file import RunFileError, decode_run, encode_run, load_run
 from chat_app.views.player import Controls, Player
@@ -104,7 +104,7 @@ def test_paths_in_a_file_lead_nowhere():
             Reply("a", ("![x](/healthz) ![y](https://example.com/y) [z](z.md) <img src=x>",), (), (shown,))
         ),
     ]
-    user, text, files, _ = replay_of(numbered(changes), Look(NoFiles())).rows_at(2)
+    user, text, files, _ = replay_of(numbered(changes), RenderOptions(NoFiles())).rows_at(2)
     assert [file.url for file in (*user.files, *files.files)] == ["", ""]
     assert "<img" not in text.blocks[0]
     assert re.findall('href="(.*?)"', text.blocks[0]) == ["https://example.com/y"]
@@ -156,7 +156,7 @@ def well_typed(kind, depth=0):
 def test_any_file_that_is_accepted_can_be_shown_at_every_event(changes):
     lines = [json.dumps({"seq": seq, "at": -seq, "change": each}) for seq, each in enumerate(changes, 1)]
     events = decode_run(HEADER.replace(b":7", b":12") + "\n".join(lines).encode()).events
-    player = Player(Look(NoFiles()), Disclosure(Redactor(), True))
+    player = Player(RenderOptions(NoFiles()), Disclosure(Redactor(), True))
     opened = frozenset(key for name in ("", "a", "b") for key in (f"r:{name}", f"c:{name}:0"))
     player.frame(Controls(), events)
     for event in events:

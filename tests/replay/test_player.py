@@ -12,7 +12,7 @@ from chat_app.fold.turn import Turn
 from chat_app.redaction import Redactor
 from chat_app.redaction.disclosure import Disclosure, disclosed
 from chat_app.render.files.paths import FileUrls
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs.run_file import encode_run
 from chat_app.storage.log import RunKey
 from chat_app.threads.inspection import logged_events
@@ -25,7 +25,7 @@ WORDS = numbered([*OPENING, *(ev.MessageDelta("a", f"w{n} ") for n in range(117)
 
 
 def new_player(details=True, secrets=()):
-    return Player(Look(FileUrls("", "t"), details), Disclosure(Redactor(secrets), details))
+    return Player(RenderOptions(FileUrls("", "t"), details), Disclosure(Redactor(secrets), details))
 
 
 @asynccontextmanager

@@ -11,7 +11,7 @@ from chat_app.redaction import Redactor
 from chat_app.redaction.disclosure import Disclosure, disclosed
 from chat_app.render.markdown import MarkdownStream
 from chat_app.render.replay.transcript import stilled
-from chat_app.render.transcript.window import Screen
+from chat_app.render.transcript.window import RowWindow
 from chat_app.runs.run_file import decode_run, encode_run
 from tests.replay.helpers import LOOK, OPENING, numbered, replay_of
 from tests.support import recordings
@@ -21,17 +21,17 @@ from tests.support.conversation import pieces
 SECTION = "## {0}\n\n**Bold** and [a link][later].\n\n- one\n- two\n\n```py\nx = {0}\n```\n\n| a |\n|-|\n| {0} |\n\n"
 
 
-def live_rows(screen, turn, now):
+def live_rows(window, turn, now):
     """A later turn takes away the actions, which a replay does not offer either."""
-    screen.update([turn, Turn("later", seq=1)])
-    return [stilled(row, now) for row in screen.rows[:-1]]
+    window.update([turn, Turn("later", seq=1)])
+    return [stilled(row, now) for row in window.rows[:-1]]
 
 
 def rows_at_every_event(events):
-    screen, fold, shown = Screen(LOOK), Fold(), {}
+    window, fold, shown = RowWindow(LOOK), Fold(), {}
     for event in events:
         fold = reduce(fold, event)
-        shown[event.seq] = live_rows(screen, fold.turn, event.at)
+        shown[event.seq] = live_rows(window, fold.turn, event.at)
     return shown
 
 
@@ -55,11 +55,11 @@ async def test_the_log_and_its_export_replay_what_the_live_fold_showed_at_every_
             await recording.play()
         logs = [(await recording.stack.log.events(run.id))[0] for run in recording.runs]
     for events in logs:
-        shown, screen = rows_at_every_event(events), Screen(LOOK)
+        shown, window = rows_at_every_event(events), RowWindow(LOOK)
         live = {turn.seq: turn for turn in published if turn.run_id == events[0].run_id}
         assert max(live) == len(events)
         for seq, turn in live.items():
-            assert live_rows(screen, turn, events[seq - 1].at) == shown[seq]
+            assert live_rows(window, turn, events[seq - 1].at) == shown[seq]
         assert_replays(events, shown)
         assert_replays(decode_run(encode_run(disclosed(events, Disclosure(Redactor(), True)))).events, shown)
 

@@ -15,7 +15,7 @@ from chat_app.render.export.document import as_markdown
 from chat_app.runs.unsettled import follow_unsettled
 from chat_app.storage.marks import mark_run, marks_of
 from chat_app.threads.queue import Queues
-from chat_app.threads.unsent import FollowUp
+from chat_app.threads.queue_store import FollowUp
 from tests.runs.chats import Chat
 from tests.support.clock import idle, simulated, until
 from tests.support.conversation import call, message, result

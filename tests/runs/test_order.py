@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from tests.runs.chats import Chat
 from tests.support.browser_store import Mirror
 from tests.support.clock import idle, simulated, until
@@ -154,7 +154,7 @@ async def test_compaction_removes_nothing_and_its_summary_never_shows():
         assert chat.words == everything[-50:]
         mirror.follow(chat.watch.turns)
         await chat.watch.load_older()
-        mirror.screen.reveal_more()
+        mirror.window.reveal_more()
         mirror.follow(chat.watch.turns)
         assert chat.words == everything
         assert not chat.watch.has_older
@@ -287,7 +287,7 @@ async def test_a_run_that_ends_while_the_thread_loads_gets_its_answer():
         run.say("Done")
         run.finish()
         await until(lambda: words(watch.turns) == ["Quick", "Done"])
-        assert whole((await settled(watch))[-1].final_answer().text) == "Done"
+        assert joined((await settled(watch))[-1].final_answer().text) == "Done"
         loads = watch.refreshes
         await asyncio.sleep(30)
         assert watch.refreshes == loads

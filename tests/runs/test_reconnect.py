@@ -114,7 +114,7 @@ async def test_a_join_that_does_not_begin_at_the_start_counts_as_a_gap():
         await counting(run, range(5))
         await chat.restart()
         assert chat.words == ["Count", "A step", f"{MISSING}3 4 "]
-        assert chat.stack.hub.place.counts["gaps"] == 1
+        assert chat.stack.hub.context.counts["gaps"] == 1
 
 
 @simulated

@@ -7,7 +7,7 @@ import pytest
 
 from chat_app.fold.messages import Prompt
 from chat_app.fold.reducer import MISSING, replay
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from tests.support.browser_store import Mirror
 from tests.support.clock import simulated
 from tests.support.recordings import DEERFLOW, Replay, history_rows, recorded, runs_of
@@ -54,12 +54,12 @@ def stored(turns):
         elif message.stored and not message.failure:
             valid = [call for call in message.calls if not call.result or call.result.error_type != "invalid_arguments"]
             calls = [(call.id, call.tool, call.result and call.result.text) for call in valid]
-            found.append((message.id, whole(message.text), whole(message.reasoning), calls))
+            found.append((message.id, joined(message.text), joined(message.reasoning), calls))
     return found
 
 
 def drafts(turns):
-    return "".join(whole(draft.text) for turn in turns for draft in turn.drafts())
+    return "".join(joined(draft.text) for turn in turns for draft in turn.drafts())
 
 
 @simulated
@@ -101,7 +101,7 @@ async def test_chunks_alone_add_up_to_the_stored_message(name):
         for reply in replies:
             draft = last_drafts[reply.id]
             if name == "gap":
-                assert whole(draft.text) == re.sub(r"wave 3\..*wave 21\. ", MISSING, whole(reply.text))
+                assert joined(draft.text) == re.sub(r"wave 3\..*wave 21\. ", MISSING, joined(reply.text))
                 continue
             assert (draft.text, draft.reasoning) == (reply.text, reply.reasoning)
             assert [call.tool for call in draft.calls] == [call.tool for call in reply.calls]
@@ -166,7 +166,7 @@ async def test_a_cold_load_shows_the_rows_that_were_patched_in_live(name):
         live = played.watch.turns
         mirror.follow(live)
         cold = await played.stack.cold(played.thread_id)
-        assert mirror.screen.rows == rows_of(cold)
+        assert mirror.window.rows == rows_of(cold)
         assert rows_of(live, opened=True) == rows_of(cold, opened=True)
 
         for summary in await played.stack.log.turns("default", played.thread_id, None, ()):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from tests.support.clock import simulated
 from tests.support.recordings import DEERFLOW, Replay
 from tests.support.stack import rows_of, words
@@ -85,7 +85,7 @@ def test_title_todos_and_files_come_from_the_stream():
     streamed, watch = played("artifact")
     assert len(streamed.values.artifacts) == 1
     assert streamed.values.artifacts == watch.values.artifacts
-    assert whole(streamed.messages[streamed.order[1]].calls[0].args["content"]).startswith("# Shore report")
+    assert joined(streamed.messages[streamed.order[1]].calls[0].args["content"]).startswith("# Shore report")
 
 
 def test_an_upload_shows_as_a_file_and_its_notice_nowhere():

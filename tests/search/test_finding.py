@@ -1,6 +1,6 @@
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.transcript.passages import Passages
-from chat_app.render.transcript.turns import Look
+from chat_app.render.transcript.turns import RenderOptions
 from tests.search.test_index import turn
 
 ANSWER = """A **night**
@@ -19,7 +19,9 @@ graph TD
 
 
 def counts(turns, phrase):
-    return [(passage.row, count) for passage, count in Passages(Look(FileUrls("", "t"))).matches(turns, phrase)]
+    return [
+        (passage.row, count) for passage, count in Passages(RenderOptions(FileUrls("", "t"))).matches(turns, phrase)
+    ]
 
 
 def test_a_phrase_is_found_in_the_text_as_it_is_shown():

@@ -14,17 +14,17 @@ from chat_app.fold.reducer import replay
 from chat_app.redaction import Redactor
 from chat_app.render.words import Query
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.search import queries as searcher_module
 from chat_app.search.indexing import index_run
-from chat_app.search.queries import Progress, Searcher
+from chat_app.search.queries import Progress, UserSearch
 from chat_app.storage.database import Database, upgrade
 from chat_app.storage.log import RunLog
 from chat_app.threads.erasure import erase
 from chat_app.threads.inspection import logged_events
 from chat_app.threads.listing import Listing
-from chat_app.threads.model import Watch
+from chat_app.threads.model import ThreadModel
 from tests.support.clock import until
 from tests.support.conversation import message
 from tests.support.gateway import Gateway
@@ -34,7 +34,7 @@ from tests.support.stack import words
 class App:
     def __init__(self, gateway, database):
         self.database = database
-        self.hub = Hub(Workplace(RunLog(database, on_settled=[index_run]), Claims(database)))
+        self.hub = Hub(FollowerContext(RunLog(database, on_settled=[index_run]), Claims(database)))
         self.connection = Connection(
             new_client("http://backend.test", transport=httpx.ASGITransport(gateway)), Redactor([])
         )
@@ -43,7 +43,7 @@ class App:
         return await self.connection.backend(user)
 
     async def searcher(self, user=ANYONE):
-        return Searcher(self.hub, await self.backend(user))
+        return UserSearch(self.hub, await self.backend(user))
 
     async def find(self, typed, user=ANYONE):
         """As the palette does when it opens."""
@@ -53,7 +53,7 @@ class App:
         return sorted(hit.text for hit in found.threads + found.messages)
 
     async def open(self, thread):
-        watch = Watch(self.hub, self.backend, thread.id)
+        watch = ThreadModel(self.hub, self.backend, thread.id)
         await watch.refresh()
         await (await self.searcher()).index_opened(thread.id, watch.values.title, watch.turns, watch.has_older)
         return watch

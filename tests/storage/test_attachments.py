@@ -13,8 +13,8 @@ from chat_app.fold.messages import Attachment, Prompt
 from chat_app.storage.database import Database, DatabaseError
 from chat_app.storage.schema import unsent_files
 from chat_app.threads.attachments import UNSENT_SECONDS, Attachments
+from chat_app.threads.queue_store import FollowUp, QueueStore
 from chat_app.threads.removal import Remover
-from chat_app.threads.unsent import FollowUp, Unsent
 from tests.released.stores import built_in
 from tests.support.conversation import new_id
 from tests.support.gateway import Gateway
@@ -31,7 +31,7 @@ class Draft:
     def __init__(self, stack, backend, folder):
         self.stack, self.backend, self.folder = stack, backend, folder
         self.attachments, self.thread, self.is_new = Attachments(stack.hub), new_id(), True
-        self.queue = Unsent(stack.database, backend.user.id, self.thread)
+        self.queue = QueueStore(stack.database, backend.user.id, self.thread)
 
     async def attach(self, name, content=None):
         file = Attachment(name, 1)

@@ -21,8 +21,8 @@ from chat_app.storage.search_index import Entry, drop_deleted_words
 from chat_app.threads import erasure
 from chat_app.threads.attachments import Attachments
 from chat_app.threads.deleted_elsewhere import DeletedElsewhere
+from chat_app.threads.queue_store import FollowUp, QueueStore
 from chat_app.threads.removal import Remover
-from chat_app.threads.unsent import FollowUp, Unsent
 from chat_app.threads.upkeep import CHECK_SECONDS, TEND_SECONDS, Upkeep
 from tests.search.test_index import turn
 from tests.support.clock import simulated
@@ -55,7 +55,7 @@ class Site(Stack):
         run.answer(word)
         await following
         await self.log.flush()
-        unsent = Unsent(self.database, user.id, thread.id)
+        unsent = QueueStore(self.database, user.id, thread.id)
         await unsent.add(FollowUp(Prompt("queued", word), Choices()))
         await unsent.keep_choices(Choices(word))
         return thread
@@ -167,7 +167,7 @@ async def test_someone_elses_404_erases_nothing_of_the_owners(sqlite):
         before = site.content(thread)
         await site.delete(thread, BOB)
         await site.remover.close()
-        await Unsent(sqlite, "bob", thread.id).keep_choices(Choices())
+        await QueueStore(sqlite, "bob", thread.id).keep_choices(Choices())
         await site.tend(users=[ANN, BOB])
         assert site.content(thread) > before
 
@@ -303,7 +303,7 @@ async def test_retention_takes_queued_messages_and_choices_too(database, monkeyp
     async with Site(database) as site:
         old, now = await site.chat("puffin"), time.time()
         monkeypatch.setattr(time, "time", lambda: now + 2 * DAY)
-        recent = Unsent(database, "default", "recent")
+        recent = QueueStore(database, "default", "recent")
         await recent.add(FollowUp(Prompt("m", "lantern"), Choices()))
         await recent.keep_choices(Choices("deep"))
         await erasure.erase_before(site.log, now + DAY)

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from tests.support.stack import new_screen
+from tests.support.stack import new_window
 
 
 def apply(rows, ops):
@@ -32,10 +32,10 @@ class Mirror:
     """A screen, and the rows of a browser that has applied all its patches."""
 
     def __init__(self):
-        self.screen = new_screen()
+        self.window = new_window()
         self.rows = []
 
     def follow(self, turns):
-        apply(self.rows, self.screen.update(turns))
-        assert self.rows == json.loads(msgspec.json.encode(self.screen.rows))
+        apply(self.rows, self.window.update(turns))
+        assert self.rows == json.loads(msgspec.json.encode(self.window.rows))
         assert len({row["key"] for row in self.rows}) == len(self.rows), "two rows share a key"

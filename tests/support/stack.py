@@ -15,19 +15,19 @@ from chat_app.backends.connection import Connection
 from chat_app.backends.http.client import ANYONE, new_client
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.redaction import Redactor
 from chat_app.render.files.paths import FileUrls
-from chat_app.render.transcript.turns import Look
-from chat_app.render.transcript.window import Screen
+from chat_app.render.transcript.turns import RenderOptions
+from chat_app.render.transcript.window import RowWindow
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import Database
 from chat_app.storage.log import RunLog
 from chat_app.storage.schema import batches, runs
 from chat_app.threads.dispatch import Dispatcher
-from chat_app.threads.model import Watch
+from chat_app.threads.model import ThreadModel
 from tests.support.clock import idle, until
 
 
@@ -55,7 +55,7 @@ class Stack:
 
     def _start(self):
         self.log = RunLog(self.database)
-        self.hub = Hub(Workplace(self.log, Claims(self.database)))
+        self.hub = Hub(FollowerContext(self.log, Claims(self.database)))
         self.dispatcher = Dispatcher(self.hub)
         self._tasks = {None: asyncio.create_task(self.log.keep_writing())}
 
@@ -83,7 +83,7 @@ class Stack:
 
     def watch(self, thread_id, run_hint="", user=ANYONE):
         """A tab that has begun to open the thread."""
-        watch = Watch(self.hub, lambda: self.backend(user), thread_id)
+        watch = ThreadModel(self.hub, lambda: self.backend(user), thread_id)
         self._tasks[watch] = asyncio.create_task(watch.keep_current(run_hint))
         return watch
 
@@ -134,7 +134,7 @@ async def settled(watch):
 def words(turns):
     """The text of every message, in order."""
     messages = (turn.messages[key] for turn in turns for key in turn.order)
-    return [each.text if isinstance(each, Prompt) else whole(each.text) for each in messages]
+    return [each.text if isinstance(each, Prompt) else joined(each.text) for each in messages]
 
 
 def outline(turns):
@@ -154,22 +154,22 @@ def _outlined(turn, key):
         + ((replace(card_of(turn, message, call), started_at=0, ended_at=0),) if call.tool == TASK_TOOL else ())
         for call in message.calls
     ]
-    return (key, whole(message.text), whole(message.reasoning), message.incomplete, message.failure, calls)
+    return (key, joined(message.text), joined(message.reasoning), message.incomplete, message.failure, calls)
 
 
-def new_screen(show_details=True):
-    return Screen(Look(FileUrls("", "t"), show_details))
+def new_window(show_details=True):
+    return RowWindow(RenderOptions(FileUrls("", "t"), show_details))
 
 
 def rows_of(turns, opened=False, show_details=True):
     """The rows of all the turns; if `opened`, with every step, card and piece of reasoning unfolded."""
-    screen = new_screen(show_details)
-    screen.update(turns)
-    while screen.hidden_turns:
-        screen.reveal_more()
-        screen.update(turns)
+    window = new_window(show_details)
+    window.update(turns)
+    while window.hidden_turns:
+        window.reveal_more()
+        window.update(turns)
     if opened:
-        for row in screen.rows:
-            screen.toggle(row.step.key if row.view == "step" else row.key)
-        screen.update(turns)
-    return screen.rows
+        for row in window.rows:
+            window.toggle(row.step.key if row.view == "step" else row.key)
+        window.update(turns)
+    return window.rows

@@ -10,13 +10,13 @@ from chat_app.fold.turn import Turn
 from chat_app.render.patches import diff
 from chat_app.render.threads import ThreadRow, thread_rows
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.storage.log import RunKey, RunLog
 from chat_app.storage.marks import mark_run, marks_of, unmark
 from chat_app.storage.schema import runs
 from chat_app.threads.listing import PAGE, Listing
-from chat_app.views.sidebar import ListViewer
+from chat_app.views.sidebar import SidebarView
 from tests.support.stack import scratch_database
 
 
@@ -48,7 +48,7 @@ class Threads:
 
 @pytest.fixture
 def listing():
-    return Listing(Hub(Workplace(RunLog(scratch_database()), Claims(scratch_database()))), "lister")
+    return Listing(Hub(FollowerContext(RunLog(scratch_database()), Claims(scratch_database()))), "lister")
 
 
 def rows(listing):
@@ -104,13 +104,13 @@ async def test_no_thread_is_skipped_whatever_happens_elsewhere(listing, seed):
 
 
 async def test_fifty_tabs_share_one_read():
-    hub, backend = Hub(Workplace(RunLog(scratch_database()), Claims(scratch_database()))), Threads(3)
-    viewers = [ListViewer(hub, "many tabs") for _ in range(50)]
+    hub, backend = Hub(FollowerContext(RunLog(scratch_database()), Claims(scratch_database()))), Threads(3)
+    viewers = [SidebarView(hub, "many tabs") for _ in range(50)]
 
-    async def first_patch(viewer):
-        with viewer.attached():
-            duty = asyncio.create_task(viewer.listing.keep_current(lambda: asyncio.sleep(0, backend)))
-            patch = await anext(viewer.patches(0))
+    async def first_patch(view):
+        with view.attached():
+            duty = asyncio.create_task(view.listing.keep_current(lambda: asyncio.sleep(0, backend)))
+            patch = await anext(view.patches(0))
             duty.cancel()
             return [row["key"] for row in patch[1][2] if row["kind"] == "thread"]
 

@@ -6,13 +6,13 @@ from chat_app.backends.base import Choices
 from chat_app.backends.errors import BackendError
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import Database
 from chat_app.storage.log import RunLog
 from chat_app.threads import queue as queues
 from chat_app.threads.dispatch import Dispatcher
-from chat_app.threads.unsent import FollowUp, Unsent
+from chat_app.threads.queue_store import FollowUp, QueueStore
 from tests.support.questions import ask
 
 
@@ -24,7 +24,7 @@ class Desk:
         self.start()
 
     def start(self):
-        self.hub = Hub(Workplace(RunLog(self.database), Claims(self.database)))
+        self.hub = Hub(FollowerContext(RunLog(self.database), Claims(self.database)))
         self.queues = queues.Queues(self.hub, Dispatcher(self.hub))
         self.queue = self.queues.of(self.backend.user.id, self.thread.id)
 
@@ -118,7 +118,11 @@ async def test_a_full_queue_refuses(desk, monkeypatch):
 
 async def test_rows_belong_to_one_user_and_one_thread(database_url, tmp_path):
     database = Database(database_url, tmp_path)
-    mine, theirs, elsewhere = Unsent(database, "me", "t1"), Unsent(database, "you", "t1"), Unsent(database, "me", "t2")
+    mine, theirs, elsewhere = (
+        QueueStore(database, "me", "t1"),
+        QueueStore(database, "you", "t1"),
+        QueueStore(database, "me", "t2"),
+    )
     item = FollowUp(Prompt("m1", "nul \0 港", (Attachment("a.txt", 1, "/a.txt"),)), Choices("deep", "pro"))
     for store in (mine, elsewhere):
         await store.add(item)

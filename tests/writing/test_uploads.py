@@ -10,7 +10,7 @@ from chat_app.backends.errors import BackendError, NotFound
 from chat_app.backends.http.client import User
 from chat_app.fold.messages import Attachment
 from chat_app.runs.claims import Claims
-from chat_app.runs.follower import Workplace
+from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import Database
 from chat_app.storage.log import RunLog
@@ -34,7 +34,7 @@ async def upload(backend, wanted, content=b"x"):
 @pytest.fixture
 def attachments(monkeypatch, tmp_path):
     database = Database(None, tmp_path)
-    attachments = Attachments(Hub(Workplace(RunLog(database), Claims(database))))
+    attachments = Attachments(Hub(FollowerContext(RunLog(database), Claims(database))))
     monkeypatch.setattr(routes, "get_services", lambda: SimpleNamespace(attachments=attachments))
     return attachments
 

@@ -19,7 +19,7 @@ SHORTEST_WAIT_SECONDS = 0.005
 FAILURES = (httpx.HTTPError, ClientError, HttpProcessingError)
 
 
-class Turns:
+class RateLimit:
     """Spaces out whoever asks, first come first served."""
 
     def __init__(self, per_second: float) -> None:
@@ -35,14 +35,14 @@ class Turns:
 
 
 class _ReadInTurns(httpx.AsyncByteStream):
-    def __init__(self, body: httpx.AsyncByteStream, turns: Turns) -> None:
-        self._body, self._turns = body, turns
+    def __init__(self, body: httpx.AsyncByteStream, limit: RateLimit) -> None:
+        self._body, self._limit = body, limit
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for piece in self._body:
             yield piece
             if len(piece) < AiohttpResponseStream.CHUNK_SIZE:  # or more has come already
-                await self._turns.wait()
+                await self._limit.wait()
 
     async def aclose(self) -> None:
         await self._body.aclose()
@@ -60,13 +60,13 @@ class Transport(httpx.AsyncBaseTransport):
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=10, keepalive_expiry=3)
         self._requests = httpx.AsyncHTTPTransport(tls, limits=limits)
         self._streams = AiohttpTransport(tls, limits=limits)
-        self._turns = Turns(READS_PER_SECOND)
+        self._limit = RateLimit(READS_PER_SECOND)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         if request.headers.get("accept") != EVENT_STREAM:
             return await self._requests.handle_async_request(request)
         response = await self._streams.handle_async_request(request)
-        response.stream = _ReadInTurns(cast(httpx.AsyncByteStream, response.stream), self._turns)
+        response.stream = _ReadInTurns(cast(httpx.AsyncByteStream, response.stream), self._limit)
         return response
 
     async def aclose(self) -> None:

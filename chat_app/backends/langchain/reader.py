@@ -32,7 +32,7 @@ from chat_app.fold.messages import (
     ToolReply,
     Usage,
 )
-from chat_app.fold.text import Text, arguments, paged, pretty, whole
+from chat_app.fold.text import Text, arguments, joined, paged, pretty
 from chat_app.fold.thinking import absorb, flushed
 from chat_app.redaction import Redactor
 
@@ -140,7 +140,7 @@ class Reader:
         if raw["type"] == "tool":
             return SubtaskStep(index, result=self.result(raw), call_id=str(raw.get("tool_call_id") or ""))
         words = flushed(absorb(Reply(""), text_and_reasoning(raw.get("content"))[0])).text
-        return SubtaskStep(index, self.redactor.text(whole(words)), self.calls(raw.get("tool_calls") or ()))
+        return SubtaskStep(index, self.redactor.text(joined(words)), self.calls(raw.get("tool_calls") or ()))
 
     def values(self, raw: Json) -> ThreadValues:
         todos = raw.get("todos")

@@ -10,7 +10,7 @@ from chat_app.render.markdown.anchors import with_ids
 from chat_app.render.transcript import rows
 from chat_app.render.transcript.approvals import MADE, ApprovalRow
 from chat_app.render.transcript.pictures import PicturesRow
-from chat_app.render.transcript.turns import Look, Setting, TurnRows
+from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 
 STYLESHEETS = ("base", "markdown", "reading")
 # Without a script these buttons would do nothing.
@@ -19,20 +19,22 @@ COPY_BUTTON = re.compile(r'<div class="bar"><button[^>]*></button></div>|<button
 Translate = Callable[[str], str]
 
 
-def reading_page(title: str, turns: Sequence[Turn], look: Look, language: Language = ENGLISH, theme: str = "") -> str:
+def reading_page(
+    title: str, turns: Sequence[Turn], options: RenderOptions, language: Language = ENGLISH, theme: str = ""
+) -> str:
     t = language.t
-    base, title = escape(look.urls.base_path), escape(title or t("New chat"))
+    base, title = escape(options.urls.base_path), escape(title or t("New chat"))
     sheets = "".join(f'<link rel="stylesheet" href="{base}/{name}.css">' for name in STYLESHEETS)
     next_prompts = [*(turn.prompt for turn in turns[1:]), None]
     sections = (
-        "".join(_row(row, t) for row in TurnRows(look).update(turn, Setting(False, next_prompt, folds=False)))
+        "".join(_row(row, t) for row in TurnRows(options).update(turn, Setting(False, next_prompt, folds=False)))
         for turn, next_prompt in zip(turns, next_prompts, strict=False)
     )
     return (
         f'<!doctype html><html lang="{language.tag}" data-theme="{theme}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<title>{title}</title><link rel="icon" href="{base}/favicon.svg">{sheets}</head><body class="reading">'
-        f'<nav><a href="{base}/chat/{escape(look.urls.thread_id)}">{t("Back to the chat")}</a></nav>'
+        f'<nav><a href="{base}/chat/{escape(options.urls.thread_id)}">{t("Back to the chat")}</a></nav>'
         f"<main><h1>{title}</h1>{''.join(f'<section>{section}</section>' for section in sections)}</main></body></html>"
     )
 

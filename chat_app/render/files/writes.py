@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 
 from chat_app.fold.messages import Call, Reply
-from chat_app.fold.text import Text, paged, whole
+from chat_app.fold.text import Text, joined, paged
 from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import absolute
 from chat_app.render.transcript.tools import TOOLS, argument
@@ -49,7 +49,7 @@ class Write:
     def replacement(self) -> tuple[str, str]:
         args = self.call.args
         old, new = (args.get(f"{side}_str") or args.get(f"{side}_string", ()) for side in ("old", "new"))
-        return whole(old), whole(new)
+        return joined(old), joined(new)
 
 
 def being_written(turn: Turn) -> Write | None:
@@ -116,11 +116,11 @@ def _text_before(write: Write) -> str | None:
 
 def _applied(text: str | None, write: Write) -> str | None:
     if not write.is_edit and not write.appends:
-        return whole(write.content)
+        return joined(write.content)
     if text is None:
         return None
     if write.appends:
-        return text + whole(write.content)
+        return text + joined(write.content)
     old, new = write.replacement
     return text.replace(old, new, -1 if _flag(write.call, "replace_all") else 1) if old and old in text else None
 

@@ -14,7 +14,7 @@ from chat_app.render.replay.timeline import Timeline
 from chat_app.render.transcript.approvals import ApprovalRow
 from chat_app.render.transcript.prose import Prose
 from chat_app.render.transcript.rows import FooterRow, Row, SubtaskRow
-from chat_app.render.transcript.turns import Look, Setting, TurnRows
+from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 
 CHECKPOINT_EVERY = 250
 
@@ -35,10 +35,10 @@ class NoFiles(FileUrls):
 class Replay:
     """A position is a number of events, from 1."""
 
-    def __init__(self, look: Look) -> None:
-        self.look = look
+    def __init__(self, options: RenderOptions) -> None:
+        self.options = options
         self.events: list[Event] = []
-        self.timeline = Timeline(look.show_details)
+        self.timeline = Timeline(options.show_details)
         self.opened: frozenset[str] = frozenset()
         self._end = Fold()
         self._checkpoints = [self._end]
@@ -71,7 +71,7 @@ class Replay:
     def _rows(self, fold: Fold, only: tuple[str, ...] | None = None) -> list[Row]:
         turn = fold.turn if only is None else msgspec.structs.replace(fold.turn, order=only)
         # A new view each time, since its cache assumes that time runs forwards. Only the last turn offers actions.
-        view = _SeekingRows(self.look, self._prose)
+        view = _SeekingRows(self.options, self._prose)
         return view.update(turn, Setting(last=False, next_prompt=None, opened=self.opened, folds=False))
 
 
@@ -85,9 +85,9 @@ def stilled(row: Row, now: float) -> Row:
 
 
 class _SeekingRows(TurnRows):
-    def __init__(self, look: Look, shelf: dict[str, SeekableProse]) -> None:
-        super().__init__(look)
+    def __init__(self, options: RenderOptions, shelf: dict[str, SeekableProse]) -> None:
+        super().__init__(options)
         self._shelf = shelf
 
     def _prose(self, key: str) -> Prose:
-        return self._shelf.get(key) or self._shelf.setdefault(key, SeekableProse(self._look.urls))
+        return self._shelf.get(key) or self._shelf.setdefault(key, SeekableProse(self._options.urls))

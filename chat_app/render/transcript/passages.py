@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from chat_app.fold.turn import Turn
 from chat_app.render.transcript.rows import QuestionRow, Row, TextRow, UserRow
-from chat_app.render.transcript.turns import Look, Setting, TurnRows
+from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 from chat_app.render.words import MAX_QUERY_CHARS
 
 MOST_WORDS = 20
@@ -29,14 +29,14 @@ class Passage:
 class Passages:
     """Renders each turn once."""
 
-    def __init__(self, look: Look) -> None:
-        self._look = look
+    def __init__(self, options: RenderOptions) -> None:
+        self._options = options
         self._known: dict[str, tuple[Turn, list[Passage]]] = {}
 
     def of(self, turn: Turn) -> list[Passage]:
         known = self._known.get(turn.key)
         if not known or known[0] != turn:
-            rows = TurnRows(self._look).update(turn, Setting(False, None))
+            rows = TurnRows(self._options).update(turn, Setting(False, None))
             passages = [Passage(turn.order[0], row.key, text) for row in rows if (text := _text_of(row))]
             known = self._known[turn.key] = (turn, passages)
         return known[1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from chat_app.fold.messages import Call, StepStatus
-from chat_app.fold.text import PAGE, Text, whole
+from chat_app.fold.text import PAGE, Text, joined
 from chat_app.fold.turn import PRESENT_TOOL
 from chat_app.render.markdown.links import site_of
 from chat_app.render.transcript.rows import Detail, Link, Step
@@ -111,12 +111,12 @@ def summary(text: str) -> str:
 def presented_paths(call: Call) -> list[str]:
     if call.tool != PRESENT_TOOL or not call.result or not call.result.ok:
         return []
-    listed = _decoded(whole(call.args.get("filepaths", ())))
+    listed = _decoded(joined(call.args.get("filepaths", ())))
     return list(dict.fromkeys(path for path in listed if isinstance(path, str))) if isinstance(listed, list) else []
 
 
 def capped(name: str, text: Text) -> Detail:
-    return Detail(name, whole(text[:DETAIL_PAGES]), len(text) > DETAIL_PAGES)
+    return Detail(name, joined(text[:DETAIL_PAGES]), len(text) > DETAIL_PAGES)
 
 
 def _details(call: Call) -> tuple[Detail, ...]:
@@ -128,7 +128,7 @@ def _details(call: Call) -> tuple[Detail, ...]:
 
 
 def _begun_todo(call: Call) -> str:
-    todos = _decoded(whole(call.args.get("todos", ()))) if call.tool == "write_todos" and call.result else None
+    todos = _decoded(joined(call.args.get("todos", ()))) if call.tool == "write_todos" and call.result else None
     for todo in todos if isinstance(todos, list) else ():
         match todo:
             case {"status": "in_progress", "content": str(text)}:

@@ -23,7 +23,7 @@ WILL_FILL = "It is filled in when the backend has stored the message."
 
 
 @dataclass(frozen=True)
-class Look:
+class RenderOptions:
     urls: FileUrls
     show_details: bool = True
 
@@ -40,12 +40,12 @@ class Setting:
 
 
 class TurnRows:
-    def __init__(self, look: Look) -> None:
+    def __init__(self, options: RenderOptions) -> None:
         self.rows: list[Row] = []
         self.turn = Turn()
         self.setting = Setting(False, None)
         self.prose: dict[str, Prose] = {}
-        self._look = look
+        self._options = options
         self._folding = Folding()
         self._by_message: dict[str, tuple[Prompt | Reply, list[Row]]] = {}
 
@@ -72,7 +72,7 @@ class TurnRows:
         rows[start:start] = self._orphans()
         self.rows = [
             *(self._folding.of(rows, setting.opened) if setting.folds else rows),
-            *approval_rows(turn, setting.next_prompt, setting.last, self._look.show_details, self._look.urls),
+            *approval_rows(turn, setting.next_prompt, setting.last, self._options.show_details, self._options.urls),
             *notice_rows(turn, setting.last),
             *self._earlier_answer(),
             footer_row(turn, setting.last),
@@ -89,7 +89,7 @@ class TurnRows:
     def _prompt(self, prompt: Prompt) -> list[Row]:
         if prompt.answers:
             return []
-        files = tuple(self._look.urls.link(each.path, each.name, units.size(each.size)) for each in prompt.files)
+        files = tuple(self._options.urls.link(each.path, each.name, units.size(each.size)) for each in prompt.files)
         editable = self.setting.last and not self.turn.active
         return [
             UserRow(f"u:{prompt.id}", "user", "user", prompt.text, files, prompt.at, editable),
@@ -113,7 +113,9 @@ class TurnRows:
                 rows += self._call(f"c:{reply.id}:{number}", reply, call)
         if question := question_of(reply):
             answerable = self.setting.last and not self.turn.active and reply is self.turn.last_substantial()
-            rows.append(question_row(f"q:{reply.id}", question, self.setting.next_prompt, answerable, self._look.urls))
+            rows.append(
+                question_row(f"q:{reply.id}", question, self.setting.next_prompt, answerable, self._options.urls)
+            )
         return rows
 
     def _earlier_answer(self) -> list[Row]:
@@ -136,15 +138,15 @@ class TurnRows:
         return [heading, *prose.rows(key, "steps", quiet=True)] if is_open else [heading]
 
     def _call(self, key: str, reply: Reply, call: Call) -> list[Row]:
-        opened, look = self.setting.opened, self._look
+        opened, options = self.setting.opened, self._options
         if call.tool == TASK_TOOL:
             card = card_of(self.turn, reply, call, self.setting.backfill.get(key, ()))
-            return [subtask_row(key, call, card, opened, look.show_details, self._prose(key + RESULT))]
+            return [subtask_row(key, call, card, opened, options.show_details, self._prose(key + RESULT))]
         if paths := presented_paths(call):
-            return [FilesRow(f"f{key}", "files", "files", tuple(map(look.urls.link, paths)))]
-        step = step_of(key, call, call_status(self.turn, reply, call), opened, look.show_details)
-        if call.result and call.result.screenshot and look.show_details:
-            step = replace(step, screenshot=look.urls.link(call.result.screenshot))
+            return [FilesRow(f"f{key}", "files", "files", tuple(map(options.urls.link, paths)))]
+        step = step_of(key, call, call_status(self.turn, reply, call), opened, options.show_details)
+        if call.result and call.result.screenshot and options.show_details:
+            step = replace(step, screenshot=options.urls.link(call.result.screenshot))
         if call is reply.calls[0]:
             step = replace(step, spent=units.spent(reply.usage))
         return [StepRow(f"s{key}", "step", "steps", step)]
@@ -154,10 +156,10 @@ class TurnRows:
         for call_id, result in self.turn.orphans.items():
             key, status = f"o:{self.turn.key}:{call_id}", "succeeded" if result.ok else "failed"
             step = step_of(
-                key, Call(call_id, result.tool, result=result), status, self.setting.opened, self._look.show_details
+                key, Call(call_id, result.tool, result=result), status, self.setting.opened, self._options.show_details
             )
             rows.append(StepRow(key, "step", "steps", step))
         return rows
 
     def _prose(self, key: str) -> Prose:
-        return self.prose.get(key) or self.prose.setdefault(key, Prose(self._look.urls))
+        return self.prose.get(key) or self.prose.setdefault(key, Prose(self._options.urls))

@@ -6,18 +6,18 @@ from chat_app.fold.messages import Call, SubtaskStep
 from chat_app.fold.turn import Turn
 from chat_app.render.patches import Op, diff
 from chat_app.render.transcript.rows import Row, StepRow, SubtaskRow
-from chat_app.render.transcript.turns import Look, Setting, TurnRows
+from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 
 # Turns are rendered from the end, about this many characters at a time, as the reader scrolls back.
 FIRST_REVEAL, REVEAL = 2500, 10_000
 ROW_CHARS = 150
 
 
-class Screen:
-    def __init__(self, look: Look) -> None:
+class RowWindow:
+    def __init__(self, options: RenderOptions) -> None:
         self.rows: list[Row] = []
         self.hidden_turns = 0
-        self._look = look
+        self._options = options
         self._turns: Sequence[Turn] = ()
         self._views: dict[str, TurnRows] = {}
         self._opened: dict[str, frozenset[str]] = {}
@@ -69,7 +69,7 @@ class Screen:
         else:
             self._turns, self._disturbed = source, False
             self.hidden_turns = start = self._first_shown(turns)
-            self._views = {turn.key: self._views.get(turn.key) or TurnRows(self._look) for turn in turns[start:]}
+            self._views = {turn.key: self._views.get(turn.key) or TurnRows(self._options) for turn in turns[start:]}
             offset = 0
         rows = [row for index in range(start, len(turns)) for row in self._rows_of(turns, index)]
         ops = diff(self.rows[offset:], rows, offset)

@@ -9,7 +9,7 @@ from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import OUTPUTS, UPLOADS, USER_DATA, absolute
 from chat_app.render.files.writes import newest_first
 from chat_app.render.transcript.edits import told_by_calls
-from chat_app.threads.model import Watch
+from chat_app.threads.model import ThreadModel
 from chat_app.views.panel.content import Fetched
 
 BROWSER_FRAMES = "/.browser-frames/"  # DeerFlow lists a picture of every browser step as a file
@@ -22,9 +22,9 @@ Existence = dict[str, bool]  # by path; a run may also delete a file
 
 
 class FileList:
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
-        self._fetched = Fetched[Existence](watch.notify)
+    def __init__(self, thread_model: ThreadModel) -> None:
+        self._thread_model = thread_model
+        self._fetched = Fetched[Existence](thread_model.notify)
         self._recorded: Existence = {}
         self._by_run: dict[str, Existence] = {}
         self._turns: Sequence[Turn] = ()
@@ -36,14 +36,14 @@ class FileList:
     def updated(self, shown: tuple[str, ...], is_open: bool) -> tuple[str, ...]:
         """`shown`, brought up to date. The files that the agent presented come last."""
         has_stepped = self._read_turns()
-        presented = self._watch.values.artifacts
+        presented = self._thread_model.values.artifacts
         was_recorded = self._recorded
-        if self._watch.loaded and (is_open or not (presented or self._in_turns)):
-            occasion = self._watch.refreshes, None if is_open else len(self._turns)
+        if self._thread_model.loaded and (is_open or not (presented or self._in_turns)):
+            occasion = self._thread_model.refreshes, None if is_open else len(self._turns)
             answer = self._fetched.get("", occasion, lambda: self._fetch(is_open))
             self._recorded = answer if isinstance(answer, dict) else was_recorded
-        is_fresh = self._watch.refreshes != self._refreshes or self._recorded is not was_recorded
-        self._refreshes = self._watch.refreshes
+        is_fresh = self._thread_model.refreshes != self._refreshes or self._recorded is not was_recorded
+        self._refreshes = self._thread_model.refreshes
         if not is_fresh and not has_stepped:
             return shown
         existence = dict.fromkeys(self._in_turns, True) | self._recorded
@@ -57,10 +57,10 @@ class FileList:
 
     def _read_turns(self) -> bool:
         """Whether a step was taken. A chunk of text costs nothing."""
-        turns = self._watch.turns
+        turns = self._thread_model.turns
         reply = turns[-1].last_reply if turns else None
         results = sum(bool(call.result) for call in reply.calls) if reply else 0
-        step = (len(turns), len(turns[-1].order) if turns else 0, results, self._watch.values.artifacts)
+        step = (len(turns), len(turns[-1].order) if turns else 0, results, self._thread_model.values.artifacts)
         if turns is self._turns and step == self._step:
             return False
         if turns is not self._turns:
@@ -71,24 +71,24 @@ class FileList:
 
     async def _fetch(self, is_open: bool) -> Existence:
         """What the turns do not tell: the work of commands and subtasks, and all that came before the loaded turns."""
-        watch, turns = self._watch, list(self._watch.turns)
+        thread_model, turns = self._thread_model, list(self._thread_model.turns)
         runs = [turn.run_id for turn in turns if turn.run_id and not turn.active and told_by_calls(turn)]
-        if not (is_open or runs or watch.has_older):
+        if not (is_open or runs or thread_model.has_older):
             return {}
-        backend = await watch.connect()
+        backend = await thread_model.connect()
         supports, existence = await supports_of(backend), {}
-        if "uploads" in supports and (is_open or watch.has_older):
+        if "uploads" in supports and (is_open or thread_model.has_older):
             with suppress(NotFound):
-                existence = dict.fromkeys(await uploads_of(backend, watch.thread_id), True)
+                existence = dict.fromkeys(await uploads_of(backend, thread_model.thread_id), True)
         if "changes" not in supports:
             return existence
         if is_open:
-            idle = {turn.run_id for turn in turns[watch.has_older :]} - set(runs)  # the first may lack its start
-            runs = [run.id for run in await backend.runs(watch.thread_id) if run.id not in idle]
+            idle = {turn.run_id for turn in turns[thread_model.has_older :]} - set(runs)  # the first may lack its start
+            runs = [run.id for run in await backend.runs(thread_model.thread_id) if run.id not in idle]
         for run_id in runs if is_open else runs[-RUNS_WHILE_CLOSED:]:
             if run_id not in self._by_run or run_id == runs[-1]:  # the last one's record may have come late
                 with suppress(NotFound):
-                    changes = await changes_of(backend, watch.thread_id, run_id, diffs=False)
+                    changes = await changes_of(backend, thread_model.thread_id, run_id, diffs=False)
                     self._by_run[run_id] = {each.path: each.status != "deleted" for each in changes}
             existence |= self._by_run.get(run_id, {})
         return existence

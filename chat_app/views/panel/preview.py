@@ -8,7 +8,7 @@ from functools import partial
 from urllib.parse import quote
 
 from chat_app.backends.deerflow.files import Files
-from chat_app.fold.text import PAGE, Text, whole
+from chat_app.fold.text import PAGE, Text, joined
 from chat_app.redaction import MASK
 from chat_app.render.files.document import (
     Document,
@@ -58,7 +58,7 @@ class Shown:
     allows_remote: bool = False
 
 
-class Picture:
+class Preview:
     def __init__(self, urls: FileUrls, wake: Callable[[], None]) -> None:
         self.shown = Shown()
         self.remote_page = ""  # the one page that the reader lets load from other sites
@@ -167,7 +167,7 @@ class Picture:
             self._ops += await asyncio.to_thread(lambda: self._document.show_rows(rows()))
 
     def _table_rows(self, content: Content) -> list[PanelRow]:
-        text = whole(content.text or ())
+        text = joined(content.text or ())
         sheet = read_sheet(text.rpartition("\n")[0] if content.cut else text)
         if sheet:
             self._table_note = FIRST_ROWS if sheet.cut else ""

@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from chat_app.backends.deerflow.files import Files, changes_of, files_of
 from chat_app.backends.errors import BackendError
-from chat_app.fold.text import whole
+from chat_app.fold.text import joined
 from chat_app.render.files.document import FileChange
 from chat_app.render.files.paths import absolute
 from chat_app.render.files.writes import Write, being_written, newest_first, write_of_step
 from chat_app.render.patches import Op
-from chat_app.render.transcript.turns import Look
-from chat_app.threads.model import Watch
+from chat_app.render.transcript.turns import RenderOptions
+from chat_app.threads.model import ThreadModel
 from chat_app.views.feed import Backpressure
 from chat_app.views.panel.choice import Choice
 from chat_app.views.panel.content import Content, Fetched, draft_of, stored
 from chat_app.views.panel.file_list import FileList
-from chat_app.views.panel.preview import Picture, Shown
+from chat_app.views.panel.preview import Preview, Shown
 
 FRAME_SECONDS = 1 / 15
 # While a run streams, the panel rests this many times as long as it worked, within a limit.
@@ -29,18 +29,18 @@ REST_FACTOR, MAX_REST_SECONDS = 4, 0.5
 
 
 class PanelView:
-    def __init__(self, watch: Watch, look: Look, choice: Choice) -> None:
-        self.watch = watch
+    def __init__(self, thread_model: ThreadModel, options: RenderOptions, choice: Choice) -> None:
+        self.thread_model = thread_model
         self.choice = choice
         self.offer = ""  # the write that the closed panel would open for
         self.in_full = ""  # the one long file that the reader asked for whole
-        self.picture = Picture(look.urls, watch.notify)
+        self.preview = Preview(options.urls, thread_model.notify)
         self.flow = Backpressure()
-        self._shows_drafts = look.show_details  # a draft is a tool's argument
+        self._shows_drafts = options.show_details  # a draft is a tool's argument
         self._files: Files | None = None
-        self._list = FileList(watch)
-        self._file = Fetched[Content](watch.notify)
-        self._changes = Fetched[list[FileChange]](watch.notify)
+        self._list = FileList(thread_model)
+        self._file = Fetched[Content](thread_model.notify)
+        self._changes = Fetched[list[FileChange]](thread_model.notify)
         self._content = Content()
         self._draft: tuple[object, Content | None] = (None, None)
         self._shown_path = ""
@@ -50,37 +50,37 @@ class PanelView:
 
     @property
     def text(self) -> str:
-        return whole(self._content.text or ())
+        return joined(self._content.text or ())
 
     def choose(self, **changes: Any) -> None:
         self.choice = replace(self.choice, **changes)
-        self.watch.notify()
+        self.thread_model.notify()
 
     def pick(self, path: str, step: str = "") -> None:
-        write = write_of_step(self.watch.turns, step) if step else None
+        write = write_of_step(self.thread_model.turns, step) if step else None
         mode = "diff" if write and write.is_edit else "preview"
         self._reloads += 1
         self.choose(open=True, path=absolute(path), step=step, run="", mode=mode, follows=False)
 
     def reload(self) -> None:
         self._reloads += 1
-        self.watch.notify()
+        self.thread_model.notify()
 
     def resend(self) -> None:
-        self.picture.resend()
+        self.preview.resend()
         self.flow.confirm(self.flow.seq)
-        self.watch.notify()
+        self.thread_model.notify()
 
     async def frames(self) -> AsyncGenerator[tuple[int | Op, ...]]:
         """`(seq, *ops)` after a change of the thread or the choice. It is empty if no row changed."""
         try:
-            async with aclosing(self.watch.changes()) as changes:
+            async with aclosing(self.thread_model.changes()) as changes:
                 async for _ in changes:
                     await self.flow.wait()
                     began = time.monotonic()
                     self._follow_thread()
                     await self._draw(self.choice)
-                    ops = self.picture.take_ops()
+                    ops = self.preview.take_ops()
                     self.flow.seq += bool(ops)
                     yield (self.flow.seq, *ops) if ops else ()
                     if self._is_running:
@@ -92,18 +92,23 @@ class PanelView:
 
     @property
     def _is_running(self) -> bool:
-        return bool(turns := self.watch.turns) and turns[-1].active
+        return bool(turns := self.thread_model.turns) and turns[-1].active
 
     def _follow_thread(self) -> None:
-        watch, choice = self.watch, self.choice
+        thread_model, choice = self.thread_model, self.choice
         if (files := self._list.updated(choice.files, choice.open)) != choice.files:
             choice = replace(choice, files=files)
-        write = being_written(watch.turns[-1]) if choice.follows and watch.turns else None
+        write = being_written(thread_model.turns[-1]) if choice.follows and thread_model.turns else None
         if write and write.key != self._followed:
             self._followed = write.key
             choice = replace(choice, path=write.path, mode=choice.mode if write.path == choice.path else "preview")
-        if self._was_running and not self._is_running and watch.turns and any(newest_first(watch.turns[-1])):
-            self.picture.reload_page()  # the files beside it may have changed
+        if (
+            self._was_running
+            and not self._is_running
+            and thread_model.turns
+            and any(newest_first(thread_model.turns[-1]))
+        ):
+            self.preview.reload_page()  # the files beside it may have changed
         self._was_running = self._is_running
         if choice.open or not choice.follows or not self._is_running:
             self.offer = ""
@@ -120,22 +125,24 @@ class PanelView:
             else:
                 await self._draw_file(choice)
         except BackendError as error:
-            self.picture.clear(Shown("nothing", note=str(error)))
+            self.preview.clear(Shown("nothing", note=str(error)))
 
     async def _draw_changes(self, run_id: str) -> None:
         async def fetch() -> list[FileChange]:
-            return await changes_of(await self.watch.connect(), self.watch.thread_id, run_id)
+            return await changes_of(await self.thread_model.connect(), self.thread_model.thread_id, run_id)
 
         self._shown_path = ""
-        changes = self._changes.get(run_id, (self._reloads, self.watch.refreshes), fetch)
+        changes = self._changes.get(run_id, (self._reloads, self.thread_model.refreshes), fetch)
         if isinstance(changes, list):
-            await self.picture.draw_changes(run_id, changes)
+            await self.preview.draw_changes(run_id, changes)
         else:
-            self.picture.clear(Shown("nothing", note=str(changes)) if changes else Shown())
+            self.preview.clear(Shown("nothing", note=str(changes)) if changes else Shown())
 
     async def _draw_file(self, choice: Choice) -> None:
-        path, turns = choice.path, self.watch.turns
-        files = self._files = self._files or await files_of(await self.watch.connect(), self.watch.thread_id)
+        path, turns = choice.path, self.thread_model.turns
+        files = self._files = self._files or await files_of(
+            await self.thread_model.connect(), self.thread_model.thread_id
+        )
         latest = next((each for each in newest_first(turns[-1]) if each.path == path), None) if turns else None
         asked = write_of_step(turns, choice.step) if choice.step else None
         if asked and asked.failed:
@@ -147,19 +154,19 @@ class PanelView:
             self._file.forget()
         else:
             answered = latest and (latest.key, latest.pending)
-            occasion = (self._reloads, self.watch.refreshes, self._is_running, answered)
+            occasion = (self._reloads, self.thread_model.refreshes, self._is_running, answered)
             answer = self._file.get(path, occasion, lambda: self._fetch(path))
             content = Content(note=str(answer)) if isinstance(answer, BackendError) else answer
         if content:
             write = asked or latest
             edit = write if write and write.is_edit and self._shows_drafts else None
             self._content, self._shown_path = content, path
-            await self.picture.draw_file(files, path, content, choice.mode, edit)
+            await self.preview.draw_file(files, path, content, choice.mode, edit)
         elif path != self._shown_path:  # a draft stays until the stored file has come
-            self.picture.clear(Shown())
+            self.preview.clear(Shown())
 
     async def _fetch(self, path: str) -> Content:
-        self._files = await files_of(await self.watch.connect(), self.watch.thread_id)
+        self._files = await files_of(await self.thread_model.connect(), self.thread_model.thread_id)
         return await stored(self._files, path, path == self.in_full)
 
     async def _draft_of(self, write: Write) -> Content | None:
@@ -177,4 +184,4 @@ class PanelView:
         self._file.forget()
         self._changes.forget()
         self._content, self._draft, self._shown_path = Content(), (None, None), ""
-        self.picture.clear(Shown())
+        self.preview.clear(Shown())

@@ -3,7 +3,7 @@
 import asyncio
 
 
-class Denial:
+class NotFoundTimer:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._since: float | None = None

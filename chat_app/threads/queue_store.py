@@ -46,7 +46,7 @@ class FollowUp:
 
 
 @dataclass(frozen=True)
-class Unsent:
+class QueueStore:
     """One user's rows for one thread."""
 
     database: Database
