@@ -11,7 +11,8 @@ from functools import cache
 from chat_app.auth.sign_in import SignIn
 from chat_app.backends.connection import Connection
 from chat_app.backends.errors import NotFound
-from chat_app.backends.http.client import ANYONE, User, new_client
+from chat_app.backends.http.client import new_client
+from chat_app.backends.users import ANYONE, User
 from chat_app.background import repeat
 from chat_app.redaction import Redactor
 from chat_app.runs.claims import Claims
@@ -27,7 +28,11 @@ from chat_app.threads.attachments import Attachments
 from chat_app.threads.deleted_elsewhere import DeletedElsewhere
 from chat_app.threads.dispatch import Dispatcher
 from chat_app.threads.erasure import erase_before, users_with_rows
+from chat_app.threads.listing import Listings
+from chat_app.threads.open_threads import OpenThreads
+from chat_app.threads.queue import Queues
 from chat_app.threads.removal import Remover
+from chat_app.threads.sending import Sender
 from chat_app.threads.upkeep import TEND_SECONDS, Upkeep
 
 HOUR_SECONDS = 3600
@@ -45,6 +50,10 @@ class Services:
     attachments: Attachments
     remover: Remover
     upkeep: Upkeep
+    open_threads: OpenThreads
+    listings: Listings
+    queues: Queues
+    sender: Sender
 
 
 def connect(settings: Settings) -> Connection:
@@ -62,8 +71,21 @@ def get_services() -> Services:
     hub = Hub(FollowerContext(RunLog(database, on_settled=[index_run, mark_run]), Claims(database)))
     dispatcher, attachments, deleted = Dispatcher(hub), Attachments(hub), DeletedElsewhere(hub)
     hub.log.on_settled.append(deleted.notice_run)
-    sign_in, upkeep = SignIn(settings, connection, database), Upkeep(connection, attachments, deleted)
-    return Services(connection, database, hub, dispatcher, sign_in, attachments, Remover(hub, dispatcher), upkeep)
+    open_threads, queues = OpenThreads(hub), Queues(hub, dispatcher)
+    return Services(
+        connection=connection,
+        database=database,
+        hub=hub,
+        dispatcher=dispatcher,
+        sign_in=SignIn(settings, connection, database),
+        attachments=attachments,
+        remover=Remover(hub, dispatcher),
+        upkeep=Upkeep(connection, attachments, deleted),
+        open_threads=open_threads,
+        listings=Listings(hub),
+        queues=queues,
+        sender=Sender(open_threads, queues, attachments),
+    )
 
 
 @asynccontextmanager

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from chat_app.backends.deerflow.accounts import Account, Accounts, Credentials
+from chat_app.backends.accounts import Account, Accounts, Credentials
 from chat_app.backends.errors import BackendError, SignedOut
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.storage.database import Database, DatabaseError
 from chat_app.storage.logins import logins
 
@@ -92,7 +92,7 @@ class Logins:
         await self._database.run(lambda db: db.execute(logins.delete().where(logins.c.user_id == user_id)))
         self._drop([key for key, login in self.active.items() if login.user.id == user_id])
 
-    def check_status_soon(self, cookie_header: str) -> None:
+    def check_soon(self, cookie_header: str) -> None:
         """The backend has refused a request with this header."""
         for login in self.active.values():
             if login.user.headers.get("Cookie") == cookie_header:
@@ -133,7 +133,7 @@ class Logins:
         login = Login(row.key, User(row.user_id, owns_threads=True), row.name, row.expires_at, stored=True)
         if tokens := cookie.split(SEPARATOR)[1:]:
             login.credentials = Credentials(*tokens)
-            login.user = User(row.user_id, login.credentials.headers)
+            login.user = User(row.user_id, self._accounts.headers(login.credentials))
             if not (account := await self._account_of(login)):
                 return None
             login.has_password = not account.oauth_provider

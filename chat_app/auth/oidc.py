@@ -10,7 +10,7 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 
-from chat_app.backends.deerflow.accounts import Refused
+from chat_app.backends.accounts import Refused
 from chat_app.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -4,13 +4,10 @@ import asyncio
 from contextlib import suppress
 from typing import Literal
 
-import httpx
-
 from chat_app.auth.logins import Login, Logins
 from chat_app.backends.connection import Connection
-from chat_app.backends.deerflow.accounts import AUTH, Accounts
 from chat_app.backends.errors import BackendError, SignedOut
-from chat_app.backends.http.client import ANYONE
+from chat_app.backends.users import ANYONE
 from chat_app.background import repeat
 from chat_app.settings import NEEDS_SIGN_IN, Settings, is_loopback
 from chat_app.storage.database import Database
@@ -25,13 +22,13 @@ class SignIn:
     def __init__(self, settings: Settings, connection: Connection, database: Database) -> None:
         # None until the backend has answered, and until then nobody is let in.
         self.method: Method | None = "oidc" if settings.oidc_issuer else "proxy" if settings.user_header else None
-        self.accounts = Accounts(connection)
+        self.accounts = connection.accounts
         self.logins = Logins(database, self.accounts, settings.login_hours * 3600)
         # What sockets hold while there is no sign-in. It ends if the backend turns out to have accounts.
         self.anonymous = Login("", ANYONE)
         self._loopback = is_loopback(settings.host)
         self._doubted = False
-        connection.client.event_hooks["response"].append(self._notice_refusal)
+        self.accounts.on_refusal(self._notice_refusal)
 
     async def find_method(self) -> Method:
         return self.method or await self._ask_backend()
@@ -68,7 +65,6 @@ class SignIn:
             raise BackendError(f"{NEEDS_SIGN_IN}.", 503)
         return self.method
 
-    async def _notice_refusal(self, response: httpx.Response) -> None:
-        if response.status_code == 401 and AUTH not in response.url.path:
-            self._doubted = True
-            self.logins.check_status_soon(response.request.headers.get("cookie", ""))
+    def _notice_refusal(self, cookie_header: str) -> None:
+        self._doubted = True
+        self.logins.check_soon(cookie_header)

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import sqlalchemy as sa
 
 from chat_app.auth.logins import digest
-from chat_app.backends.deerflow.accounts import Refused
+from chat_app.backends.accounts import Refused
 from chat_app.backends.errors import BackendError
 from chat_app.storage.database import Database
 from chat_app.storage.logins import attempts

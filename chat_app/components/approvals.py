@@ -10,8 +10,8 @@ from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when, word_for
 from chat_app.components.text import t
 from chat_app.fold.decisions import CONTINUE, REPLY
+from chat_app.render.rows import Detail
 from chat_app.render.transcript.approvals import MADE, ApprovalRow, Ask
-from chat_app.render.transcript.rows import Detail
 
 OFFERS = {"approve": "Approve", "edit": "Edit", "reject": "Reject", "respond": "Respond"}
 OPEN = {

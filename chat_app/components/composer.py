@@ -12,7 +12,7 @@ from chat_app.components.parts import TRANSCRIPT, icon_button, supported, when, 
 from chat_app.components.pickers import pickers
 from chat_app.components.text import t
 from chat_app.components.todos import todos
-from chat_app.render.transcript.rows import UserRow
+from chat_app.render.rows import UserRow
 from chat_app.state.access import Access
 from chat_app.state.chat import Chat
 from chat_app.state.commands import COMPACT, Commands

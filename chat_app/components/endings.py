@@ -3,15 +3,14 @@
 import reflex as rx
 from reflex.vars import ObjectVar
 
-from chat_app.backends.deerflow.branches import COPIED_RUN
 from chat_app.components.browser import Elapsed
 from chat_app.components.controls import Moment, WhenShown, copy_button
 from chat_app.components.files import edits_card
-from chat_app.components.inspector import inspect_button
 from chat_app.components.js import imported
 from chat_app.components.parts import icon, icon_button, spent_tokens, supported, when
 from chat_app.components.text import quantity, t
-from chat_app.render.transcript.rows import Edits, FooterRow, NoticeRow
+from chat_app.render.rows import Edits, FooterRow, NoticeRow
+from chat_app.state.inspector import Inspector
 from chat_app.state.turns import TurnActions
 
 
@@ -23,7 +22,7 @@ def notice_view(row: ObjectVar[NoticeRow]) -> rx.Component:
         rx.el.p(rx.el.strong(t(row.title)), when(row.text, rx.el.span(t(row.text)))),
         when(row.can_continue, rx.el.button(t("Continue"), class_name="button", custom_attrs={"onClick": go_on})),
         when(
-            row.retry & supported("regenerate"),
+            row.retry,
             rx.el.button(t("Retry"), class_name="button", on_click=TurnActions.retry, data_to_composer=""),
         ),
         class_name=f"notice {row.tone}",
@@ -49,18 +48,18 @@ def footer_view(row: ObjectVar[FooterRow]) -> rx.Component:
     line = rx.el.div(
         rx.cond(
             is_going,
-            rx.fragment(going, inspect_button(row)),
-            rx.fragment(_actions(row), inspect_button(row), facts),
+            rx.fragment(going, _inspect_button(row)),
+            rx.fragment(_actions(row), _inspect_button(row), facts),
         ),
         class_name="turn-footer",
         data_status=row.status,
     )
-    may_have_edited = row.edits.bool() & _has_run(row) & supported("changes")
+    may_have_edited = row.edits.bool() & row.has_run & supported("changes")
     return rx.fragment(when(may_have_edited, edits_card(run=row.run_id, expected=row.edits.to(Edits))), line)
 
 
-def _has_run(row: ObjectVar[FooterRow]) -> rx.Var[bool]:
-    return (row.run_id != "") & ~row.run_id.contains(COPIED_RUN)
+def _inspect_button(row: ObjectVar[FooterRow]) -> rx.Component:
+    return icon_button("timeline", "Inspect this run", on_click=Inspector.open(row.run_id))
 
 
 def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
@@ -80,9 +79,9 @@ def _actions(row: ObjectVar[FooterRow]) -> rx.Component:
                 data_command=rx.cond(row.last, "copy-answer", None),
             ),
         ),
-        when(answered & _has_run(row) & supported("feedback"), _thumbs(run=row.run_id)),
-        when(answered & row.last & supported("regenerate"), regenerate),
-        when(answered & supported("branch"), branch),
+        when(answered & row.has_run & supported("feedback"), _thumbs(run=row.run_id)),
+        when(answered & row.last, regenerate),
+        when(answered & supported("branches"), branch),
     )
 
 

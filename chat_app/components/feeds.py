@@ -18,5 +18,5 @@ def transcript_feed(_stateful: bool) -> rx.Component:
 
 def threads_feed(_stateful: bool) -> rx.Component:
     return PatchFeed.create(
-        name=THREADS, source=address(Sidebar, "patch"), on_confirm=lambda: [], on_lost=Sidebar.resend
+        name=THREADS, source=address(Sidebar, "patch"), on_confirm=Sidebar.confirm, on_lost=Sidebar.resend
     )

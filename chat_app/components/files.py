@@ -8,7 +8,7 @@ from reflex.vars import ObjectVar
 from chat_app.components.controls import WhenShown
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
-from chat_app.render.transcript.rows import Edits, FileLink, FilesRow
+from chat_app.render.rows import Edits, FileLink, FilesRow
 from chat_app.state.edits import Recorded
 from chat_app.state.panel import Panel
 

@@ -6,7 +6,7 @@ import reflex as rx
 from reflex.event import no_args_event_spec
 from reflex.vars import ObjectVar
 
-from chat_app.backends.deerflow.memory import Fact, Summary
+from chat_app.backends.parts import Fact, Summary
 from chat_app.components.controls import ask_form, opener
 from chat_app.components.js import module
 from chat_app.components.parts import icon, icon_button, when, word_for

@@ -9,7 +9,7 @@ from reflex.vars import ObjectVar
 from chat_app.components.js import address, module
 from chat_app.components.parts import icon, outside_link, when
 from chat_app.components.text import t
-from chat_app.render.transcript.rows import Link, ReasoningRow, SourcesRow, TextRow
+from chat_app.render.rows import Link, ReasoningRow, SourcesRow, TextRow
 from chat_app.state.blocks import Blocks
 from chat_app.state.live import Live
 from chat_app.state.turns import TurnActions

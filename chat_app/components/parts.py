@@ -5,7 +5,7 @@ from typing import Any
 import reflex as rx
 
 from chat_app.components.text import quantity, t
-from chat_app.render.transcript.rows import Spent
+from chat_app.render.rows import Spent
 from chat_app.state.options import Options
 
 TRANSCRIPT = "transcript"  # the name of the browser's store of rows

@@ -7,7 +7,7 @@ from chat_app.components.controls import WhenShown, ask_form, copy_button, opene
 from chat_app.components.files import attachments
 from chat_app.components.parts import icon_button, supported, when
 from chat_app.components.text import t
-from chat_app.render.transcript.rows import UserRow
+from chat_app.render.rows import UserRow
 from chat_app.state.chat import Chat
 from chat_app.state.commands import Commands
 from chat_app.state.turns import TurnActions
@@ -22,7 +22,7 @@ def user_view(row: ObjectVar[UserRow]) -> rx.Component:
         ),
         rx.el.div(
             copy_button("Copy message", text=row.text),
-            when(row.editable & supported("edit"), edit),
+            when(row.editable, edit),
             class_name="prompt-actions",
         ),
         class_name="prompt-line",

@@ -9,7 +9,7 @@ from chat_app.components.forms import answer_form, refusal
 from chat_app.components.messages import markup
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t
-from chat_app.render.transcript.rows import Choice, FormField, QuestionRow
+from chat_app.render.rows import Choice, FormField, QuestionRow
 
 
 @rx.memo

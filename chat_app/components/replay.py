@@ -5,7 +5,6 @@ from reflex.event import no_args_event_spec, passthrough_event_spec
 from reflex.vars import ObjectVar
 
 from chat_app.components.browser import RowList
-from chat_app.components.inspector import REPLAY, TIMELINE
 from chat_app.components.js import module
 from chat_app.components.parts import STATUS_WORDS, icon, icon_button, when, word_for
 from chat_app.components.text import quantity, t
@@ -13,6 +12,8 @@ from chat_app.components.transcript import row_view
 from chat_app.render.replay.event_list import EventLine
 from chat_app.render.replay.timeline import Bar
 from chat_app.state.inspector import MAX_FILTER_CHARS, Inspector
+
+REPLAY, TIMELINE = "replay", "timeline"  # the names of the browser's stores
 
 GROUPS = {
     "all": "All events",

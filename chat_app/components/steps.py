@@ -6,7 +6,7 @@ from reflex.vars import ObjectVar
 from chat_app.components.panel import preview_button
 from chat_app.components.parts import icon, outside_link, spent_tokens, status_mark, when
 from chat_app.components.text import t
-from chat_app.render.transcript.rows import Detail, FileLink, Link, Step, StepRow
+from chat_app.render.rows import Detail, FileLink, Link, Step, StepRow
 from chat_app.state.live import Live
 
 

@@ -8,8 +8,8 @@ from chat_app.components.messages import with_block_actions
 from chat_app.components.parts import STATUS_WORDS, icon, when, word_for
 from chat_app.components.steps import step_line
 from chat_app.components.text import quantity, t
+from chat_app.render.rows import Step, SubtaskLine, SubtaskRow
 from chat_app.render.transcript.cards import RESULT
-from chat_app.render.transcript.rows import Step, SubtaskLine, SubtaskRow
 from chat_app.state.live import Live
 from chat_app.state.options import Options
 

@@ -3,7 +3,7 @@
 import reflex as rx
 from reflex.vars import ArrayVar, ObjectVar
 
-from chat_app.backends.deerflow.switches import Switch
+from chat_app.backends.parts import Switch
 from chat_app.components.js import module
 from chat_app.components.parts import icon, when
 from chat_app.components.text import t

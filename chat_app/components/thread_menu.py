@@ -6,7 +6,7 @@ import reflex as rx
 from reflex.vars import ObjectVar
 
 from chat_app.components.controls import Popup, ask_form, opener
-from chat_app.components.parts import icon, outside_link, supported, when
+from chat_app.components.parts import icon, outside_link, when
 from chat_app.components.text import t
 from chat_app.render.threads import ThreadRow
 from chat_app.state.threads import MAX_TITLE_CHARS, Threads
@@ -51,12 +51,12 @@ def _items(thread: ObjectVar[ThreadRow]) -> rx.Component:
         item(button, "pin", "pin", "Pin", on_click=Threads.pin(thread.key, True)),
     )
     return rx.el.div(
-        when(supported("rename"), item(button, "rename", "pencil", "Rename", opens="rename")),
-        when(supported("pin"), pin),
+        item(button, "rename", "pencil", "Rename", opens="rename"),
+        pin,
         item(outside_link, "read", "page", "Read and print", href=f"{BASE_URL}read/{thread.key}"),
         item(link, "export-markdown", "export", "Export as Markdown", href=f"{export}.md", download=""),
         item(link, "export-json", "export", "Export as JSON", href=f"{export}.json", download=""),
-        when(supported("delete"), item(button, "delete", "bin", "Delete", opens="delete")),
+        item(button, "delete", "bin", "Delete", opens="delete"),
     )
 
 

@@ -18,7 +18,7 @@ from chat_app.components.steps import step_view
 from chat_app.components.subtasks import subtask_view
 from chat_app.components.text import t
 from chat_app.components.welcome import placeholder
-from chat_app.render.transcript import rows
+from chat_app.render import rows
 from chat_app.render.transcript.approvals import ApprovalRow
 from chat_app.render.transcript.pictures import PicturesRow
 from chat_app.state.chat import Chat

@@ -53,6 +53,7 @@ def merged(old: Message | None, new: Message) -> Message:
             usage=old.usage if old.usage.total else new.usage,
             seconds=old.seconds if new.seconds is None else new.seconds,
             run_id=new.run_id or old.run_id,
+            copied=new.copied or old.copied,
         )
     # Once its run's prompt has been compacted away, state no longer tells who wrote a message in the user's role.
     return old if isinstance(old, Reply) and not new.run_id and isinstance(new, Prompt) else new

@@ -1,5 +1,6 @@
 """What a conversation is made of, in terms that no backend's wire format leaks into."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -7,6 +8,8 @@ from msgspec import Struct
 from chat_app.fold.text import Text
 
 StepStatus = Literal["queued", "running", "waiting", "succeeded", "failed", "stopped", "timed_out"]
+# No SVG: it can hold scripts.
+PICTURE_URL = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,[A-Za-z0-9+/=\r\n]+")
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -175,6 +178,7 @@ class Reply(Value, frozen=True, tag="reply"):
     citations: tuple[Citation, ...] = ()
     stop_reason: str = ""  # set if a limit or a filter ended it
     injected: bool = False  # the agent wrote it in the user's role, as a critic's remark is
+    copied: bool = False  # from another thread, into a branch. Its `run_id` names no run
     unnamed: bool = False  # a draft that a step wrote with no id
     # Where a draft stands in the search for inline <think> tags.
     unsorted: str = ""

@@ -26,13 +26,14 @@ class RunRecord(Value, frozen=True):
 
     id: str
     status: RecordStatus
-    stop_reason: str = ""
+    stop_reason: str = ""  # set if one of the backend's caps ended it
     prompt: Prompt | None = None
     replaces: tuple[str, ...] = ()
     usage: Usage = Usage()
     created_at: float = 0
     seconds: float | None = None
     edits: tuple[dict[str, Text], ...] = ()  # the arguments of each call that its input edited
+    failure: Failure | None = None  # where the record gives a cause
     may_have_answered: bool = False  # some backends report an error for a fully answered run too
     joinable: bool = True  # false if leaving the run's stream could cancel it
 
@@ -69,7 +70,7 @@ def _verdict(turn: Turn, record: RunRecord) -> ev.Ending:
         return ev.RunFailed(turn.failure or _cause(record))
     if turn.interrupts or turn.question():
         return ev.RunWaiting()
-    if reason := record.stop_reason if record.stop_reason.endswith("_capped") else last and last.stop_reason:
+    if reason := record.stop_reason or (last and last.stop_reason):
         return ev.RunSucceeded(reason)
     return ev.RunSucceeded() if _has_result(turn, record) else ev.RunFailed(turn.failure or NO_ANSWER)
 
@@ -82,9 +83,7 @@ def _answered_anyway(turn: Turn, record: RunRecord) -> bool:
 
 
 def _cause(record: RunRecord) -> Failure:
-    if record.stop_reason == "orphan_recovered":
-        return RESTARTED
-    return {"timeout": TIMED_OUT, "lost": LOST}.get(record.status, UNEXPLAINED)
+    return record.failure or {"timeout": TIMED_OUT, "lost": LOST}.get(record.status, UNEXPLAINED)
 
 
 def _has_result(turn: Turn, record: RunRecord) -> bool:

@@ -16,13 +16,12 @@ def check_exposure(settings: Settings) -> None:
 
 async def _lacks_accounts(settings: Settings) -> bool:
     # Slow to import, and the built-in backend should be started before that.
-    from chat_app.backends.deerflow.accounts import Accounts
     from chat_app.backends.errors import BackendError
     from chat_app.services import connect
 
     connection = connect(settings)
     async with connection.client:
         try:
-            return not await Accounts(connection).exist()
+            return not await connection.accounts.exist()
         except BackendError:
             return False  # it may start later than we do, and nobody is let in until it has answered

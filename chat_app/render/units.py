@@ -1,7 +1,7 @@
 """Quantities as people read them."""
 
 from chat_app.fold.messages import Usage
-from chat_app.render.transcript.rows import Spent
+from chat_app.render.rows import Spent
 
 
 def spent(usage: Usage) -> Spent | None:

@@ -79,15 +79,13 @@ class Follower:
         thread_id, run_id = self._recorder.key.thread_id, self._record.id
         try:
             try:
-                await caller.cancel(thread_id, run_id)
+                await caller.runner.cancel(thread_id, run_id)
             except (Conflict, NotFound):
-                if any(each.id == run_id and each.status == "active" for each in await caller.runs(thread_id)):
+                if any(each.id == run_id and each.status == "active" for each in await caller.threads.runs(thread_id)):
                     raise
         except BackendError:
             self._stop_wanted = False
             self._note(ev.StopRefused())
-            if self._reader:
-                self._reader.forget_fragments()
             raise
         self.check_status_soon()
 

@@ -7,12 +7,10 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
-from chat_app.backends.base import Backend
+from chat_app.backends.base import Backend, Ended, Joined, Missed, Progress
 from chat_app.backends.errors import BackendError, Conflict, NotFound, SignedOut
-from chat_app.backends.langchain.frames import Frame, Translator
 from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord, ending, is_refuted
 from chat_app.fold.snapshots import from_stored, opening, reopening
@@ -22,7 +20,6 @@ from chat_app.runs.recorder import Recorder
 from chat_app.runs.stored import load_stored
 
 MAX_GAPS = 5
-REMEMBERED_FRAMES = 1024
 
 Parting = Literal["ended", "gap", "broken", "refused"]
 
@@ -47,9 +44,8 @@ class RunReader:
         self._pace = pace
         self._counts = counts
         self._thread_id, self._run_id = recorder.key.thread_id, recorder.key.run_id
-        self._translator = Translator(backend.reader)
-        self._seen: dict[str, None] = {}
-        self._frames = 0
+        self._feed = backend.runner.follow(self._thread_id, self._run_id, lambda: recorder.turn)
+        self._updates = 0
         self._gaps = 0
         self._resume_after: str | None = None  # set from a gap until stored state has been loaded
         self._check_wanted = asyncio.Event()
@@ -61,9 +57,6 @@ class RunReader:
     def check_status_soon(self) -> None:
         """There is reason to think that the run is over, so ask as soon as the stream is silent."""
         self._check_wanted.set()
-
-    def forget_fragments(self) -> None:
-        self._translator.forget_fragments()
 
     async def adopt(self, record: RunRecord) -> None:
         thread = await self._load()
@@ -77,7 +70,7 @@ class RunReader:
     async def follow(self) -> None:
         delay = self._pace.first_retry
         while self._recorder.turn.active:
-            frames = self._frames
+            before = self._updates
             try:
                 if await self._attempt():
                     continue
@@ -85,7 +78,7 @@ class RunReader:
                 raise
             except BackendError:
                 self._reconnecting()
-            delay = self._pace.first_retry if self._frames > frames else min(delay * 2, self._pace.longest_retry)
+            delay = self._pace.first_retry if self._updates > before else min(delay * 2, self._pace.longest_retry)
             if self._polling:
                 await self._wait_for_check(self._pace.poll)
             else:
@@ -107,13 +100,13 @@ class RunReader:
                 if not self._thread_not_found.lasts():
                     raise
             self._recorder.cursor, self._resume_after = self._resume_after, None
-        frames = self._frames
+        before = self._updates
         parting = "refused" if self._polling else await self._read_while_it_lives()
         if parting == "gap":
             return True
         if parting == "broken":
             self._reconnecting()
-            if self._frames > frames:
+            if self._updates > before:
                 return False  # the rest may be waiting there, even if the run has ended
         record = await self._status()
         if record.status != "active":
@@ -147,9 +140,9 @@ class RunReader:
         self._check_wanted.clear()
 
     async def _is_silent(self, reading: asyncio.Task[Parting]) -> bool:
-        frames = self._frames
+        before = self._updates
         await asyncio.wait([reading], timeout=self._pace.silence / 8)
-        return not reading.done() and frames == self._frames
+        return not reading.done() and before == self._updates
 
     async def _has_ended(self) -> bool:
         try:
@@ -160,29 +153,26 @@ class RunReader:
             return False
 
     async def _read(self) -> Parting:
-        from_start = not self._recorder.cursor
         try:
-            stream = await self._backend.join(self._thread_id, self._run_id, self._recorder.cursor)
-            async with aclosing(stream):
-                async for frame in stream:
-                    if frame.event == "open":
-                        self._stream_not_found.clear()
-                        self._run_not_found.clear()
-                        self._recorder.record([ev.LinkChanged("live")])
-                        continue
-                    if frame.event == "end":
-                        return "ended"
-                    if frame.event == "gap":
-                        self._gap(_latest_id(frame))
-                        return "gap"
-                    if from_start and frame.event != "metadata":
-                        self._gap("")
-                        if self._polling:
-                            return "gap"
-                        await self._reconcile()
-                        self._resume_after = None
-                    from_start = False
-                    self._take(frame)
+            async with aclosing(self._feed.join(self._recorder.cursor)) as updates:
+                async for update in updates:
+                    match update:
+                        case Progress(changes, cursor):
+                            self._updates += 1
+                            self._recorder.cursor = cursor or self._recorder.cursor
+                            self._recorder.record(changes)
+                        case Joined():
+                            self._stream_not_found.clear()
+                            self._run_not_found.clear()
+                            self._recorder.record([ev.LinkChanged("live")])
+                        case Missed(cursor):
+                            self._gap(cursor or "")
+                            if cursor is not None or self._polling:
+                                return "gap"
+                            await self._reconcile()
+                            self._resume_after = None
+                        case Ended():
+                            return "ended"
         except Conflict:
             return "refused"
         except NotFound:
@@ -191,26 +181,12 @@ class RunReader:
             raise
         except BackendError:
             return "broken"
-        return "broken" if self._backend.sends_end else "ended"
-
-    def _take(self, frame: Frame) -> None:
-        # A frame that has no id of its own, as an error may not, carries the one before it.
-        is_new = frame.id not in self._seen
-        if not is_new and frame.event != "error":
-            return
-        if is_new and frame.id:
-            self._seen[frame.id] = None
-            if len(self._seen) > 2 * REMEMBERED_FRAMES:
-                self._seen = dict.fromkeys(list(self._seen)[-REMEMBERED_FRAMES:])
-            self._recorder.cursor = frame.id
-        self._frames += is_new
-        self._recorder.record(self._translator.changes(frame, self._recorder.turn))
+        return "broken"
 
     def _gap(self, latest_id: str) -> None:
         self._gaps += 1
         self._counts["gaps"] += 1
         self._recorder.cursor, self._resume_after = "", latest_id
-        self._translator.forget_fragments()
         self._recorder.record([ev.Gap()])
 
     def _reconnecting(self) -> None:
@@ -220,7 +196,7 @@ class RunReader:
 
     async def _status(self) -> RunRecord:
         try:
-            record = await self._backend.run(self._thread_id, self._run_id)
+            record = await self._backend.runner.status(self._thread_id, self._run_id)
         except NotFound:
             if not self._run_not_found.lasts():
                 raise
@@ -230,7 +206,9 @@ class RunReader:
 
     async def _listed(self) -> RunRecord | None:
         with suppress(NotFound):
-            return next((each for each in await self._backend.runs(self._thread_id) if each.id == self._run_id), None)
+            return next(
+                (each for each in await self._backend.threads.runs(self._thread_id) if each.id == self._run_id), None
+            )
 
     async def _settle(self, record: RunRecord) -> None:
         try:
@@ -248,7 +226,7 @@ class RunReader:
         turn = self._recorder.turn
         if isinstance(ending(turn, record), ev.RunFailed | ev.RunStopped) and turn.status != "stopping":
             with suppress(BackendError):  # the ending stands without its cause
-                if failure := await self._backend.explain(self._thread_id, record, turn):
+                if failure := await self._backend.runner.explain(self._thread_id, record, turn):
                     self._recorder.record([ev.ErrorReported(failure)])
 
     async def _reconcile(self) -> None:
@@ -257,16 +235,9 @@ class RunReader:
 
     async def _load(self) -> Thread:
         """History goes back to the run's start only if frames were missed, since compaction may have followed."""
-        missed = self._gaps > 0 or self._recorder.turn.after_gap or not self._frames
+        missed = self._gaps > 0 or self._recorder.turn.after_gap or not self._updates
 
         def far_enough(page: Page) -> bool:
             return not missed or any(row.run_id != self._run_id for row in page.rows.values())
 
         return (await load_stored(self._backend, self._thread_id, far_enough)).joined_to(Thread())
-
-
-def _latest_id(frame: Frame) -> str:
-    try:
-        return str(msgspec.json.decode(frame.data, type=dict).get("latest_available_event_id") or "")
-    except msgspec.DecodeError:
-        return ""

@@ -9,9 +9,8 @@ from typing import Any
 
 import msgspec
 
-from chat_app.backends.langchain.content import pictures
 from chat_app.fold import events as ev
-from chat_app.fold.messages import Message
+from chat_app.fold.messages import PICTURE_URL, Message
 
 FORMAT, VERSION = "threadfold-run", 1
 MAX_MEGABYTES = 64
@@ -116,7 +115,7 @@ class _Reader:
         if len(self._steps) > MAX_STEPS:
             raise RunFileError(f"The run has more steps than the limit of {MAX_STEPS:,}.")
         for url in (url for message in _messages(change) for url in message.pictures if url):
-            if pictures([{"type": "image_url", "image_url": {"url": url}}]) != (url,):
+            if not PICTURE_URL.fullmatch(url):
                 raise RunFileError("A picture must be a PNG, JPEG, GIF or WebP inside the file, as a data URL.")
         self.events.append(ev.Event(run_id, line.seq, line.at, change))
 

@@ -27,8 +27,8 @@ class StoredThread:
 async def load_stored(backend: Backend, thread_id: str, far_enough: Callable[[Page], bool]) -> StoredThread:
     # History answers for any id, so the run list's verdict on access has to win over its errors.
     records, checkpoint, history = await asyncio.gather(
-        backend.runs(thread_id),
-        backend.checkpoint(thread_id),
+        backend.threads.runs(thread_id),
+        backend.threads.checkpoint(thread_id),
         _history(backend, thread_id, far_enough),
         return_exceptions=True,
     )
@@ -40,8 +40,8 @@ async def load_stored(backend: Backend, thread_id: str, far_enough: Callable[[Pa
         raise history
     writers = {checkpoint.run_id, _last_run(checkpoint.messages), _last_run(history.rows.values())}
     if writers - {"", *(each.id for each in records)}:
-        records = await backend.runs(thread_id)  # that run may have begun between the requests
-    return StoredThread(records, backend.attributed(checkpoint, records), history)
+        records = await backend.threads.runs(thread_id)  # that run may have begun between the requests
+    return StoredThread(records, backend.threads.attributed(checkpoint, records), history)
 
 
 def _last_run(messages: Reversible[Stored]) -> str:
@@ -49,9 +49,9 @@ def _last_run(messages: Reversible[Stored]) -> str:
 
 
 async def _history(backend: Backend, thread_id: str, far_enough: Callable[[Page], bool]) -> Page:
-    page = await backend.page(thread_id)
+    page = await backend.threads.page(thread_id)
     rows = dict(page.rows)
     while page.older is not None and not far_enough(page):
-        page = await backend.page(thread_id, page.older, LARGEST_PAGE)
+        page = await backend.threads.page(thread_id, page.older, LARGEST_PAGE)
         rows = page.rows | rows
     return Page(rows, page.older)

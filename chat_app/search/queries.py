@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from chat_app.backends.base import Backend, ThreadSummary
-from chat_app.backends.deerflow.branches import summary_of
+from chat_app.backends.base import LARGEST_LIST, Backend, ThreadSummary
 from chat_app.backends.errors import BackendError, NotFound, SignedOut, Unreachable
 from chat_app.fold.turn import Turn
 from chat_app.render.words import Query
@@ -18,7 +17,7 @@ from chat_app.storage.search_index import Hit
 from chat_app.threads.whole import load_whole
 
 MOST_TITLES, MOST_MESSAGES = 6, 20
-LIST_PAGE = 1000  # the most that the backends give
+LIST_PAGE = LARGEST_LIST
 NEWEST_THREADS = 200  # one request shows that these exist; an older one takes a request of its own
 # Each round takes what is gone out of the index, so that the next can fill its place.
 MOST_ROUNDS = 5
@@ -57,7 +56,7 @@ class UserSearch:
         found = await self._database.run(lambda db: look_up(db, self._user_id, query))
         if not found.threads and not found.messages:
             return found
-        listed = {each.id: each.updated_at for each in await self._backend.threads(NEWEST_THREADS)}
+        listed = {each.id: each.updated_at for each in await self._backend.threads.summaries(NEWEST_THREADS)}
         for _ in range(MOST_ROUNDS):
             unsure = list({hit.thread_id for hit in found.threads + found.messages} - good)
             verdicts = await asyncio.gather(*(self._confirm(each, each in listed, found.messages) for each in unsure))
@@ -102,7 +101,7 @@ class UserSearch:
             yield Progress(done, failed, len(listed))
 
     async def _listed(self, offset: int) -> list[ThreadSummary]:
-        summaries = await self._backend.threads(LIST_PAGE, offset)
+        summaries = await self._backend.threads.summaries(LIST_PAGE, offset)
         await asyncio.to_thread(indexing.index_titles, self._database, self._user_id, summaries)
         return summaries
 
@@ -110,8 +109,8 @@ class UserSearch:
         """Another client may have deleted the thread or replaced a turn, and so may a run that is still going."""
         try:
             if not is_listed:  # DeerFlow goes on listing a deleted thread's runs
-                await summary_of(self._backend, thread_id)
-            records = await self._backend.runs(thread_id)
+                await self._backend.threads.summary(thread_id)
+            records = await self._backend.threads.runs(thread_id)
             replaced = {key for each in records if each.status in ("active", "success") for key in each.replaces}
             if all(hit.run_id not in replaced for hit in hits):
                 return "current"

@@ -14,7 +14,7 @@ import reflex as rx
 from chat_app.auth.logins import Login
 from chat_app.backends.base import Backend
 from chat_app.backends.errors import BackendError, SignedOut
-from chat_app.backends.http.client import ANYONE, User
+from chat_app.backends.users import ANYONE, User
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.changes import assign

@@ -4,7 +4,6 @@ import reflex as rx
 
 from chat_app.state.access import login_of
 from chat_app.state.changes import assign
-from chat_app.state.live import companion
 from chat_app.views.transcript import TranscriptView
 
 
@@ -14,7 +13,6 @@ class Account(rx.State):
     has_password: rx.Field[bool] = rx.field(False)
 
 
-@companion
 async def show_account(state: rx.State, _: TranscriptView) -> None:
     login = await login_of(state)
     if login.name:

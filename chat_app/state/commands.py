@@ -1,18 +1,14 @@
 """What a message that begins with a slash can be: a skill, or `/compact`."""
 
-from contextlib import suppress
-
 import reflex as rx
 
 from chat_app.backends.base import Choices
-from chat_app.backends.deerflow import assistance
-from chat_app.backends.deerflow.assistance import Offer
-from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import Offer, required
+from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
-from chat_app.state.live import transcript_of
 from chat_app.state.notices import notify
-from chat_app.state.options import offers
 
 COMPACT = "compact"
 COMPACTED = "The agent now works from a summary of the earlier messages. You can still read them all."
@@ -24,19 +20,19 @@ class Commands(rx.State):
 
     @handler
     async def load(self) -> None:
-        if await offers(self, "skills"):
-            skills = await assistance.skills(await backend_of(self))
+        if part := (await backend_of(self)).skills:
+            skills = await part.offers()
             async with self:
                 assign(self, skills=skills)
 
 
 async def is_compact(state: rx.State, text: str) -> bool:
-    return text.strip() == f"/{COMPACT}" and await offers(state, COMPACT)
+    return text.strip() == f"/{COMPACT}" and (await backend_of(state)).compaction is not None
 
 
 async def compact(state: rx.State, thread_id: str, choices: Choices) -> None:
-    if not thread_id or not await assistance.compact(await backend_of(state), thread_id, choices):
+    backend = await backend_of(state)
+    if not thread_id or not await required(backend.compaction).compact(thread_id, choices.model, choices.agent):
         raise BackendError(TOO_SHORT)
     await notify(state, COMPACTED, is_warning=False)
-    with suppress(NotFound):
-        (await transcript_of(state)).thread_model.refresh_soon()
+    get_services().open_threads.refresh_soon(backend.user.id, thread_id)

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import reflex as rx
 
-from chat_app.backends.deerflow.files import changes_of
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import required
+from chat_app.render.rows import Edits
 from chat_app.render.transcript.edits import edits_of
-from chat_app.render.transcript.rows import Edits
 from chat_app.state.access import backend_of, handler
-from chat_app.state.live import transcript_of
+from chat_app.state.open_chat import transcript_of
 from chat_app.threads.model import SECOND_LOOK_SECONDS
 
 MOST_RUNS = 50
@@ -28,7 +28,7 @@ class Recorded(rx.State):
                 "stopped",
             ):
                 await asyncio.sleep(SECOND_LOOK_SECONDS)  # it shows as stopped before it has wound down
-            files = await changes_of(await backend_of(self), thread_model.thread_id, run_id, diffs=False)
+            files = await required((await backend_of(self)).changes).of_run(thread_model.thread_id, run_id, diffs=False)
             added, removed = sum(each.added for each in files), sum(each.removed for each in files)
             edits = edits_of([each.path for each in files], added, removed)
             async with self:

@@ -12,8 +12,8 @@ from chat_app.render.transcript.turns import RenderOptions
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
-from chat_app.state.live import companion, transcript_of
 from chat_app.state.notices import notify
+from chat_app.state.open_chat import transcript_of
 from chat_app.views.find import MOST_ROWS, FindInChat
 from chat_app.views.transcript import TranscriptView
 
@@ -48,7 +48,6 @@ class Find(rx.State):
             self.landing = {"number": number, "row": row}
 
 
-@companion
 async def keep_finder(state: rx.State, transcript: TranscriptView) -> None:
     options = RenderOptions(FileUrls(get_settings().base_path, transcript.thread_model.thread_id), show_details=False)
     _finders[transcript] = FindInChat(get_services().hub, transcript, options)

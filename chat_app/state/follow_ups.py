@@ -7,19 +7,20 @@ from dataclasses import dataclass
 import reflex as rx
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow import assistance
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import required
 from chat_app.fold.text import joined
 from chat_app.fold.turn import Turn
+from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, user_of
 from chat_app.state.changes import assign
-from chat_app.state.composer import checked_text, get_queues
-from chat_app.state.live import companion, thread_in_url
+from chat_app.state.open_chat import thread_in_url
 from chat_app.state.options import choices_of, offers
 from chat_app.state.replies import replying
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.queue import ThreadQueue
 from chat_app.threads.queue_store import FollowUp
+from chat_app.threads.sending import checked_text
 from chat_app.threads.stages import last_turns
 from chat_app.views.transcript import TranscriptView
 
@@ -65,14 +66,13 @@ class FollowUps(rx.State):
 
 async def _open_queue(state: rx.State) -> tuple[ThreadQueue, Backend]:
     backend = await backend_of(state)
-    return get_queues().of(backend.user.id, thread_in_url(state)), backend
+    return get_services().queues.of(backend.user.id, thread_in_url(state)), backend
 
 
-@companion
-async def _show_queue(state: rx.State, transcript: TranscriptView) -> None:
+async def show_queue(state: rx.State, transcript: TranscriptView) -> None:
     await _show(state, queued=())
     thread_model, stale = transcript.thread_model, asyncio.Event()
-    queue = get_queues().of((await user_of(state)).id, thread_model.thread_id)
+    queue = get_services().queues.of((await user_of(state)).id, thread_model.thread_id)
 
     async def notice_turns() -> None:
         async with aclosing(last_turns(thread_model)) as turns:
@@ -91,15 +91,14 @@ async def _show_queue(state: rx.State, transcript: TranscriptView) -> None:
                     queued = await queue.store.follow_ups() if thread_model.loaded else []
                     await _show(state, queued=tuple(map(_queued, queued)))
                     backend = await backend_of(state)
-                    await get_queues().resume(backend)
+                    await get_services().queues.resume(backend)
                     if queued:  # a retry, an approval or another client may have set the thread going again
                         queue.wake(backend)
     finally:
         queue.listeners.discard(stale.set)
 
 
-@companion
-async def _suggest(state: rx.State, transcript: TranscriptView) -> None:
+async def suggest(state: rx.State, transcript: TranscriptView) -> None:
     await _show(state, suggestions=(), expects_suggestions=False)
     watched, asking = False, None
     async with asyncio.TaskGroup() as tasks, aclosing(last_turns(transcript.thread_model)) as turns:
@@ -124,7 +123,7 @@ async def _ask_for_suggestions(state: rx.State, thread_id: str, turn: Turn) -> N
     question = turn.prompt.text if turn.prompt else ""
     with suppress(BackendError):
         backend, model = await backend_of(state), (await choices_of(state, thread_id)).model
-        suggestions = await assistance.suggestions(backend, thread_id, question, joined(answer.text), model)
+        suggestions = await required(backend.suggestions).after(thread_id, question, joined(answer.text), model)
         await _show(state, suggestions=suggestions)
 
 

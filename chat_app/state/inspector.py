@@ -18,14 +18,14 @@ from chat_app.render.files.paths import FileUrls
 from chat_app.render.replay.event_list import EventPage, Group
 from chat_app.render.replay.timeline import Facts
 from chat_app.render.replay.transcript import NoFiles
-from chat_app.render.transcript.rows import Detail
+from chat_app.render.rows import Detail
 from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs.run_file import load_run
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import companion, transcript_of
+from chat_app.state.open_chat import transcript_of
 from chat_app.state.player import Playing, player_of
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.inspection import logged_events
@@ -89,6 +89,11 @@ class Inspector(rx.State):
             self.place = ""
 
     @handler
+    async def confirm(self, name: Literal["rows", "bars"], seq: int) -> None:
+        if player := await player_of(self):
+            player.feeds[name].confirm(seq)
+
+    @handler
     async def resend(self) -> None:
         if player := await player_of(self):
             player.resend()
@@ -126,7 +131,6 @@ class Inspector(rx.State):
             player.set(payload_of=0 if player.controls.payload_of == position else position)
 
 
-@companion
 async def follow_the_thread(state: rx.State, transcript: TranscriptView) -> None:
     """Goes on after a reconnection, and closes with the thread: a task that a click started would outlive the tab."""
     try:
@@ -160,7 +164,7 @@ async def _inspect(state: rx.State, transcript: TranscriptView, run_id: str, con
 
     url = f"{settings.base_path}/runs/{quote(thread_id, safe='')}/{quote(run_id, safe='')}.jsonl"
     urls = FileUrls(settings.base_path, thread_id)
-    async with _opened(state, urls, backend.http.redactor, transcript, export_url=url) as player:
+    async with _opened(state, urls, get_services().connection.redactor, transcript, export_url=url) as player:
         player.controls = controls
         try:
             async for frame in player.frames(await logged_events(log, backend, thread_id, run_id), more):

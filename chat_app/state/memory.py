@@ -4,9 +4,9 @@ from typing import Literal
 
 import reflex as rx
 
-from chat_app.backends.deerflow import memory
-from chat_app.backends.deerflow.memory import Fact, Remembered, Summary, Traits
+from chat_app.backends import parts
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import Fact, Remembered, Summary, Traits
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.replies import replying
@@ -43,27 +43,31 @@ class Memory(rx.State):
     @handler
     async def add(self, ticket: str, text: str, traits: Traits) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.add_fact(await backend_of(self), text, traits))
+            await _keep(self, await (await _memory(self)).add_fact(text, traits))
 
     @handler
     async def edit(self, fact_id: str, ticket: str, text: str, traits: Traits) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.edit_fact(await backend_of(self), fact_id, text, traits))
+            await _keep(self, await (await _memory(self)).edit_fact(fact_id, text, traits))
 
     @handler
     async def delete(self, fact_id: str, ticket: str) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.delete_fact(await backend_of(self), fact_id))
+            await _keep(self, await (await _memory(self)).delete_fact(fact_id))
 
     @handler
     async def clear(self, ticket: str) -> None:
         async with replying(self, ticket):
-            await _keep(self, await memory.clear(await backend_of(self)))
+            await _keep(self, await (await _memory(self)).clear())
+
+
+async def _memory(state: Memory) -> parts.Memory:
+    return parts.required((await backend_of(state)).memory)
 
 
 async def _load(state: Memory) -> None:
     try:
-        await _keep(state, await memory.read(await backend_of(state)))
+        await _keep(state, await (await _memory(state)).read())
     except BackendError as error:
         await _show(state, _all=Remembered(), phase="failed", problem=str(error))
 

@@ -7,16 +7,14 @@ from dataclasses import replace
 import msgspec
 import reflex as rx
 
-from chat_app.backends.base import Choices, Model, Starter
-from chat_app.backends.deerflow import assistance
-from chat_app.backends.deerflow.assistance import Offer
-from chat_app.backends.deerflow.runner import DEFAULT_MODE, MODES
+from chat_app.backends.base import DEFAULT_MODE, MODES, Choices, Model, Starter
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import Offer
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import companion, thread_in_url
+from chat_app.state.open_chat import thread_in_url
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.queue_store import QueueStore
 from chat_app.views.transcript import TranscriptView
@@ -47,22 +45,22 @@ class Options(rx.State):
             assign(self, max_message_bytes=get_settings().max_message_bytes)
         while True:
             try:
-                backend = await backend_of(self)
-                profile = await backend.profile()
+                backend = await get_services().connection.examined(await user_of(self))
+                profile = await backend.runner.profile()
                 break
             except BackendError as error:
                 async with self:
                     assign(self, problem=str(error))
             await asyncio.sleep(RETRY_SECONDS)
         async with self:
-            supports = tuple(sorted(profile.supports))
+            supports = backend.features
             assign(
                 self, models=profile.models, supports=supports, demo=profile.demo, starters=profile.starters, problem=""
             )
         await _pick(self)
-        if "agents" in supports:
+        if backend.agents:
             with suppress(BackendError):
-                agents = await assistance.agents(backend)
+                agents = await backend.agents.offers()
                 async with self:
                     assign(self, agents=agents)
 
@@ -84,8 +82,7 @@ class Options(rx.State):
         await _pick(self, agent=name[:MAX_NAME], **({"model": model} if model else {}))
 
 
-@companion
-async def _show_bound_model(state: rx.State, transcript: TranscriptView) -> None:
+async def show_bound_model(state: rx.State, transcript: TranscriptView) -> None:
     shown = None
     async with aclosing(transcript.thread_model.changes()) as changes:
         async for _ in changes:
@@ -102,22 +99,22 @@ async def choices_of(state: rx.State, thread_id: str | None = None) -> Choices:
     thread_id = thread_in_url(state) if thread_id is None else thread_id
     async with state:
         options = await state.get_state(Options)
-        models, supports, last = options.get_value("models"), options.get_value("supports"), options.last_picked
+        models, last = options.get_value("models"), options.last_picked
         choices = options.get_value("picked") if options._picked_for == thread_id else None
     if thread_id and not choices:
         with suppress(DatabaseError):
-            choices = await (await _unsent(state, thread_id)).choices()
+            choices = await (await _queue_store(state, thread_id)).choices()
     if not choices:
         choices = _read_choices(last)
-        if thread_id and "agents" in supports:  # another client began it
-            with suppress(BackendError):
-                choices = replace(choices, agent=await assistance.agent_of(await backend_of(state), thread_id))
+        with suppress(BackendError):
+            if thread_id and (agents := (await backend_of(state)).agents):  # another client began it
+                choices = replace(choices, agent=await agents.of_thread(thread_id))
     return _possible(choices, models)
 
 
 async def remember(state: rx.State, thread_id: str, choices: Choices) -> None:
     with suppress(DatabaseError):
-        await (await _unsent(state, thread_id)).keep_choices(choices)
+        await (await _queue_store(state, thread_id)).keep_choices(choices)
 
 
 async def offers(state: rx.State, feature: str) -> bool:
@@ -139,11 +136,11 @@ async def _pick(options: Options, **changes: str) -> None:
         if changes:
             options.last_picked = msgspec.json.encode(choices).decode()
     if changes and thread_id:
-        await (await backend_of(options)).runs(thread_id)  # proves that the thread is the user's
+        await (await backend_of(options)).threads.runs(thread_id)  # proves that the thread is the user's
         await remember(options, thread_id, choices)
 
 
-async def _unsent(state: rx.State, thread_id: str) -> QueueStore:
+async def _queue_store(state: rx.State, thread_id: str) -> QueueStore:
     return QueueStore(get_services().database, (await user_of(state)).id, thread_id)
 
 

@@ -1,26 +1,25 @@
 """The server's end of the browser's outbox (js/outbox.js), which delivers messages, answers and decisions."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import reflex as rx
 
-from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.errors import BackendError
 from chat_app.fold.turn import Turn
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.chat import Chat
-from chat_app.state.composer import Composer, Id, Message, checked_text, send_message
-from chat_app.state.live import transcript_of
+from chat_app.state.commands import compact, is_compact
+from chat_app.state.composer import Composer
 from chat_app.state.notices import notify
-from chat_app.state.options import choices_of
+from chat_app.state.options import choices_of, remember
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.answers import answer
-from chat_app.threads.model import ThreadModel
+from chat_app.threads.sending import Id, Message, checked_text
 
 
 class Answer(msgspec.Struct):
@@ -52,7 +51,7 @@ class Outbox(rx.State):
             else:
                 message = msgspec.convert(item, Message)
                 await _show_sending_to(self, thread_id := message.thread)
-                started = await send_message(self, message, await _meets_a_pause(self, message))
+                started = await _deliver_message(self, message)
             error = ""
         except (msgspec.ValidationError, UnicodeError):
             error = "This message cannot be sent as it is."
@@ -68,13 +67,23 @@ class Outbox(rx.State):
             await _show_sending_to(self, "")
 
 
+async def _deliver_message(state: rx.State, message: Message) -> bool:
+    thread_id = "" if message.is_first else message.thread
+    choices = await choices_of(state, thread_id)
+    if not message.files and await is_compact(state, message.text):
+        await compact(state, thread_id, choices)
+        return False
+    started = await get_services().sender.send(await backend_of(state), message, choices)
+    # The user may have picked again meanwhile.
+    await remember(state, message.thread, await choices_of(state, thread_id) if thread_id else choices)
+    return started
+
+
 async def _deliver_answer(state: rx.State, given: Answer) -> None:
     checked_text("".join(value for values in given.entries.values() for value in values))
     services, backend = get_services(), await backend_of(state)
     try:
-        if not (thread_model := await _loaded_model(state, given.thread)):
-            thread_model = ThreadModel(services.hub, lambda: backend_of(state), given.thread)
-            await thread_model.refresh()
+        thread_model = await services.open_threads.current(backend, given.thread)
         thread_model.refresh_soon()  # another tab may have answered first
         turn, choices = thread_model.turns[-1] if thread_model.turns else Turn(), await choices_of(state, given.thread)
         await answer(services.dispatcher, backend, given.thread, turn, given.question, given.entries, choices)
@@ -84,22 +93,6 @@ async def _deliver_answer(state: rx.State, given: Answer) -> None:
         if is_out_of_sight:
             await notify(state, f"Your answer in another chat was not sent: {refusal}")
         raise
-
-
-async def _meets_a_pause(state: rx.State, message: Message) -> bool:
-    """Whether it would skip an interrupt that its writer had not seen."""
-    if message.is_first or message.skips:
-        return False
-    if thread_model := await _loaded_model(state, message.thread):
-        return bool(thread_model.turns and thread_model.turns[-1].interrupts)
-    return bool((await (await backend_of(state)).checkpoint(message.thread)).interrupts)
-
-
-async def _loaded_model(state: rx.State, thread_id: str) -> ThreadModel | None:
-    with suppress(NotFound):
-        thread_model = (await transcript_of(state)).thread_model
-        return thread_model if thread_model.loaded and thread_model.thread_id == thread_id else None
-    return None
 
 
 async def _show_sending_to(state: rx.State, thread_id: str) -> None:

@@ -9,14 +9,14 @@ import reflex as rx
 
 from chat_app.backends.errors import NotFound
 from chat_app.render.files.paths import USER_DATA, FileUrls, absolute
-from chat_app.render.transcript.rows import FileLink
+from chat_app.render.rows import FileLink
 from chat_app.render.transcript.turns import RenderOptions
 from chat_app.settings import get_settings
 from chat_app.state.access import handler
 from chat_app.state.blocks import Action, act_on
 from chat_app.state.changes import assign
 from chat_app.state.clipboard import copy
-from chat_app.state.live import companion, transcript_of
+from chat_app.state.open_chat import transcript_of
 from chat_app.views.panel.choice import Choice, Mode, recalled, remembering
 from chat_app.views.panel.preview import Shown
 from chat_app.views.panel.view import PanelView
@@ -106,7 +106,7 @@ class Panel(rx.State):
     @handler
     async def confirm(self, seq: int) -> None:
         with suppress(NotFound):
-            (await _view_of(self)).flow.confirm(seq)
+            (await _view_of(self)).feed.confirm(seq)
 
     @handler
     async def resend(self) -> None:
@@ -123,8 +123,7 @@ async def _view_of(panel: Panel) -> PanelView:
     return view
 
 
-@companion
-async def _keep_current(state: rx.State, transcript: TranscriptView) -> None:
+async def keep_current(state: rx.State, transcript: TranscriptView) -> None:
     settings, thread_id = get_settings(), transcript.thread_model.thread_id
     urls = FileUrls(settings.base_path, thread_id)
     async with state:

@@ -14,7 +14,6 @@ from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 from chat_app.state.find import latest_only
-from chat_app.state.live import companion
 from chat_app.storage.database import DatabaseError
 from chat_app.views.transcript import TranscriptView
 
@@ -84,7 +83,6 @@ class Indexing(rx.State):
                 assign(self, **end)
 
 
-@companion
 async def index_open_thread(state: rx.State, transcript: TranscriptView) -> None:
     """Looks again after each reload of the thread, which is how turns from other clients arrive."""
     thread_model, seen = transcript.thread_model, 0

@@ -10,12 +10,12 @@ import reflex as rx
 from chat_app.backends.errors import BackendError, NotFound
 from chat_app.fold.turn import Turn
 from chat_app.render.threads import ThreadRow
-from chat_app.render.transcript.tools import summary
+from chat_app.render.tools import summary
 from chat_app.runs.unsettled import follow_unsettled
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
-from chat_app.state.live import thread_in_url, transcript_of
+from chat_app.state.open_chat import thread_in_url
 from chat_app.views.sidebar import SidebarView
 
 
@@ -55,6 +55,10 @@ class Sidebar(rx.State):
                     await _push(self, view, patch, open_id)
 
     @handler
+    async def confirm(self, seq: int) -> None:
+        (await _view_of(self)).feed.confirm(seq)
+
+    @handler
     async def resend(self) -> None:
         (await _view_of(self)).resend()
 
@@ -72,7 +76,7 @@ async def _view_of(sidebar: Sidebar) -> SidebarView:
     async with sidebar:
         view = sidebar._view
         if not view or view.listing.user_id != user.id:
-            view = sidebar._view = SidebarView(get_services().hub, user.id)
+            view = sidebar._view = SidebarView(get_services().hub, get_services().listings.of(user.id))
     return view
 
 
@@ -87,11 +91,11 @@ async def _look_up(sidebar: Sidebar, view: SidebarView, open_id: str) -> None:
         try:
             await view.look_up(lambda: backend_of(sidebar), open_id)
         except NotFound:
-            (await transcript_of(sidebar)).thread_model.refresh_soon()
+            get_services().open_threads.refresh_soon(view.listing.user_id, open_id)
 
 
 async def _push(sidebar: Sidebar, view: SidebarView, patch: tuple[Any, ...], open_id: str) -> None:
-    marked = [row for row in view.rows or () if row.mark]
+    marked = [row for row in view.rows if row.mark]
     endings, view.endings = view.endings, []
     async with sidebar:
         if patch:

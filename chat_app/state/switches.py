@@ -4,16 +4,13 @@ from typing import Literal
 
 import reflex as rx
 
-from chat_app.backends.deerflow import switches
-from chat_app.backends.deerflow.switches import Switch
+from chat_app.backends import parts
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import Switch
 from chat_app.state.access import backend_of, handler
 from chat_app.state.changes import assign
 
 Kind = Literal["skills", "tools"]
-
-READ = {"skills": switches.skills, "tools": switches.servers}
-WRITE = {"skills": switches.set_skill, "tools": switches.set_server}
 
 
 class Switches(rx.State):
@@ -35,15 +32,20 @@ class Switches(rx.State):
     async def turn(self, kind: Kind, name: str, enabled: bool) -> None:
         problem = ""
         try:
-            await WRITE[kind](await backend_of(self), name, enabled)
+            await (await _part(self, kind)).turn(name, enabled)
         except BackendError as error:
             problem = "Only an administrator can change this." if error.status == 403 else str(error)
         await _show(self, kind, problem)
 
 
+async def _part(state: Switches, kind: Kind) -> parts.Switches:
+    backend = await backend_of(state)
+    return parts.required(backend.skills if kind == "skills" else backend.tools)
+
+
 async def _show(state: Switches, kind: Kind, problem: str = "") -> None:
     try:
-        found = await READ[kind](await backend_of(state))
+        found = await (await _part(state, kind)).switches()
     except BackendError as error:
         found, problem = (), "Only an administrator can see and change this." if error.status == 403 else str(error)
     public, custom = (tuple(each for each in found if each.is_custom == wanted) for wanted in (False, True))

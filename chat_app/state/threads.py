@@ -1,16 +1,14 @@
 """What the user can do with a thread."""
 
-from contextlib import suppress
 from typing import Any
 
 import reflex as rx
 
-from chat_app.backends.errors import BackendError, Conflict, NotFound
+from chat_app.backends.errors import BackendError, Conflict
 from chat_app.services import get_services
 from chat_app.state.access import backend_of, handler
-from chat_app.state.live import thread_in_url, transcript_of
+from chat_app.state.open_chat import thread_in_url
 from chat_app.state.replies import replying
-from chat_app.threads.listing import listing_of
 
 MAX_TITLE_CHARS = 200
 
@@ -21,25 +19,24 @@ class Threads(rx.State):
         async with replying(self, ticket):
             backend, title = await backend_of(self), _checked_title(text)
             try:
-                await backend.rename(thread_id, title)
+                await backend.threads.rename(thread_id, title)
             except Conflict as error:
                 raise Conflict("A chat cannot be renamed while the agent is working in it.", 409) from error
-            listing_of(get_services().hub, backend.user.id).edit(thread_id, title=title)
-            with suppress(NotFound):
-                (await transcript_of(self)).thread_model.refresh_soon()
+            get_services().listings.of(backend.user.id).edit(thread_id, title=title)
+            get_services().open_threads.refresh_soon(backend.user.id, thread_id)
 
     @handler
     async def pin(self, thread_id: str, pinned: bool) -> None:
         backend = await backend_of(self)
-        await backend.pin(thread_id, pinned)
-        listing_of(get_services().hub, backend.user.id).edit(thread_id, pinned=pinned)
+        await backend.threads.pin(thread_id, pinned)
+        get_services().listings.of(backend.user.id).edit(thread_id, pinned=pinned)
 
     @handler
     async def delete(self, thread_id: str, ticket: str) -> Any:
         async with replying(self, ticket):
             services, backend = get_services(), await backend_of(self)
             await services.remover.delete(backend, thread_id)
-            listing_of(services.hub, backend.user.id).remove(thread_id)
+            services.listings.of(backend.user.id).remove(thread_id)
             async with self:
                 is_open = thread_in_url(self) == thread_id
             return rx.redirect("/", replace=True) if is_open else None

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import reflex as rx
 
-from chat_app.backends.deerflow import branches
 from chat_app.backends.errors import BackendError, Conflict
+from chat_app.backends.parts import Feedback, required
 from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import FileUrls
 from chat_app.services import get_services
@@ -14,14 +14,13 @@ from chat_app.settings import get_settings
 from chat_app.state.access import backend_of, handler
 from chat_app.state.blocks import Action, act_on
 from chat_app.state.clipboard import copy
-from chat_app.state.composer import checked_text
-from chat_app.state.live import thread_in_url, transcript_of
+from chat_app.state.open_chat import thread_in_url, transcript_of
 from chat_app.state.options import choices_of, remember
 from chat_app.state.player import player_of
 from chat_app.state.replies import replying
-from chat_app.threads.listing import listing_of
 from chat_app.threads.model import ThreadModel
 from chat_app.threads.rerun import rerun
+from chat_app.threads.sending import checked_text
 
 BRANCH_SIGN = "↳ "  # tells a branch from its source in the list, in any language
 MOVED_ON = "The chat has moved on, and only its last message can be run again."
@@ -57,8 +56,8 @@ class TurnActions(rx.State):
                 return None
             self.branching = True
         try:
-            new_id = await branches.branch(
-                backend, thread_model.thread_id, _turn(thread_model, turn_key), choices.agent
+            new_id = await required(backend.branches).create(
+                thread_model.thread_id, _turn(thread_model, turn_key), choices.agent
             )
         finally:
             async with self:
@@ -66,19 +65,19 @@ class TurnActions(rx.State):
         await remember(self, new_id, choices)
         if title := (thread_model.values.title or "").removeprefix(BRANCH_SIGN):
             with suppress(BackendError):  # the branch is there, whatever it is called
-                await backend.rename(new_id, BRANCH_SIGN + title)
-        listing_of(get_services().hub, backend.user.id).refresh_soon()
+                await backend.threads.rename(new_id, BRANCH_SIGN + title)
+        get_services().listings.of(backend.user.id).refresh_soon()
         return rx.redirect(f"/chat/{new_id}")
 
     @handler
     async def load_rating(self, run_id: str) -> None:
         with suppress(BackendError):  # nobody asked for it
             thread_id = (await transcript_of(self)).thread_model.thread_id
-            await _show_rating(self, run_id, await branches.rating_of(await backend_of(self), thread_id, run_id))
+            await _show_rating(self, run_id, await (await _feedback(self)).rating(thread_id, run_id))
 
     @handler
     async def rate(self, run_id: str, rating: Literal[-1, 0, 1]) -> None:
-        await branches.rate(await backend_of(self), (await transcript_of(self)).thread_model.thread_id, run_id, rating)
+        await (await _feedback(self)).rate((await transcript_of(self)).thread_model.thread_id, run_id, rating)
         await _show_rating(self, run_id, rating)
 
     @handler
@@ -91,6 +90,10 @@ class TurnActions(rx.State):
         source = await (await player_of(self) or await transcript_of(self)).block_source(row_key, block)
         urls = FileUrls(get_settings().base_path, thread_in_url(self))
         return await act_on(self, source, action, label, urls.resolve)
+
+
+async def _feedback(state: rx.State) -> Feedback:
+    return required((await backend_of(state)).feedback)
 
 
 def _turn(thread_model: ThreadModel, key: str) -> Turn:

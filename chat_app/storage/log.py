@@ -11,7 +11,7 @@ from itertools import dropwhile
 import msgspec
 import sqlalchemy as sa
 
-from chat_app.backends.http.client import ANYONE
+from chat_app.backends.users import ANYONE
 from chat_app.fold.events import Change, Event
 from chat_app.fold.reducer import replay
 from chat_app.fold.turn import Turn

@@ -1,28 +1,20 @@
 """Answering what the agent asks: a question, or the interrupts of a paused run. The first answer counts, once."""
 
 import hashlib
-import time
 import uuid
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
 
 import msgspec
 
-from chat_app.backends.base import Backend, Choices, RunRequest
-from chat_app.backends.deerflow.runner import answer_body
-from chat_app.backends.errors import BackendError, Conflict
-from chat_app.backends.langchain.questions import question_in, read_answer
-from chat_app.backends.langgraph.resume import TOO_LATE, resume_request
+from chat_app.backends.base import Answer, Backend, Choices, Decisions, Entries, RunRequest
+from chat_app.backends.errors import TOO_LATE, BackendError, Conflict
 from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision, pause_id
-from chat_app.fold.messages import Prompt, Question
-from chat_app.fold.questions import combined
+from chat_app.fold.messages import Question
 from chat_app.fold.turn import Turn
 from chat_app.render.transcript.approvals import HIDDEN
 from chat_app.settings import get_settings
 from chat_app.threads.dispatch import Dispatcher
-
-Entries = Mapping[str, Sequence[str]]  # the values of each field of a card's form, by name
 
 
 async def answer(
@@ -44,17 +36,15 @@ async def answer(
     message_id = f"{asked}-{answered}"
 
     async def earlier_answers() -> list[str]:
-        records = await backend.runs(thread_id)
+        records = await backend.threads.runs(thread_id)
         return [each.prompt.id for each in records if each.prompt and each.prompt.id.startswith(asked)]
 
     async def prepare() -> RunRequest:
         if await earlier_answers():
             raise Conflict(TOO_LATE, 409)
-        if not question:
-            return await resume_request(backend, thread_id, turn, message_id, decisions_in(entries))
-        prompt = Prompt(message_id, read_answer(question, entries)[0], answers=question.id, at=time.time())
-        real = await _unmasked_question(backend, thread_id, turn)
-        return RunRequest(prompt, choices, answer_body(prompt, real, *read_answer(real, entries)))
+        if question:
+            return await backend.runner.prepare(thread_id, Answer(message_id, turn, entries, choices))
+        return await backend.runner.prepare(thread_id, Decisions(message_id, turn, decisions_in(entries)))
 
     if asked:
         with suppress(Conflict):
@@ -88,12 +78,3 @@ def _open_question(turn: Turn, question_id: str) -> tuple[str, Question | None]:
     if reply and question and question.id == question_id:
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{reply.id}/{question.id}")), question
     return "", None
-
-
-async def _unmasked_question(backend: Backend, thread_id: str, turn: Turn) -> Question:
-    """Masks are only for showing, so a choice is sent as the backend holds it."""
-    reply = turn.last_substantial()
-    held = {raw.get("tool_call_id"): question_in(raw) for raw in await backend.raw_messages(thread_id)}
-    if question := combined([each for call in (reply.calls if reply else ()) if (each := held.get(call.id))]):
-        return question
-    raise Conflict(TOO_LATE, 409)

@@ -9,13 +9,13 @@ from weakref import WeakValueDictionary
 import sqlalchemy as sa
 
 from chat_app.backends.base import ID_PATTERN, Backend
-from chat_app.backends.deerflow import uploads
 from chat_app.backends.errors import BackendError, NotFound
-from chat_app.backends.langchain import existence
+from chat_app.backends.parts import required
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import DatabaseError
 from chat_app.storage.schema import unsent_files
+from chat_app.threads import uploads
 from chat_app.threads.erasure import erase
 from chat_app.threads.queue_store import queued_prompts
 from chat_app.threads.whole import load_whole
@@ -29,6 +29,7 @@ class Attachments:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._database = hub.log.database
+        self._reservations = uploads.Reservations()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def upload(
@@ -39,18 +40,18 @@ class Attachments:
         async with AsyncExitStack() as reservation:
             async with self._locked(thread_id):
                 if in_new_chat and backend.user.owns_threads:  # the thread carries the mark of its owner
-                    await backend.create_thread(thread_id, uploads.free_name(file.name, ()))
-                name = await reservation.enter_async_context(uploads.reserved_name(backend, thread_id, file.name))
+                    await backend.threads.create(thread_id, uploads.free_name(file.name, ()))
+                name = await reservation.enter_async_context(self._reservations.name(backend, thread_id, file.name))
                 is_listed = await self._add(backend, thread_id, name, in_new_chat)
             try:
-                stored = await uploads.store(backend, thread_id, Attachment(name, file.size), chunks)
+                stored = await required(backend.uploads).store(thread_id, Attachment(name, file.size), chunks)
             except Exception:
                 with suppress(BackendError, DatabaseError):
                     await self.remove(backend, thread_id, name)
                 raise
         with suppress(DatabaseError):
             if is_listed and name not in await self._unsent(backend, thread_id):  # the chat was deleted meanwhile
-                await uploads.remove(existence.without_marks(backend), thread_id, stored.name)
+                await uploads.remove(backend.unchecked(), thread_id, stored.name)
                 raise NotFound("There is no such chat.", 404)
             if stored.name != name and await self._add(backend, thread_id, stored.name, in_new_chat):
                 await self._forget(backend, thread_id, [name])
@@ -59,7 +60,7 @@ class Attachments:
     async def remove(self, backend: Backend, thread_id: str, *names: str) -> None:
         """Of a draft. Raises NotFound while the backend cannot: DeerFlow deletes no file before its thread exists."""
         async with self._locked(thread_id):
-            await backend.thread_path(thread_id)
+            await backend.threads.check_owner(thread_id)
             unsent = await self._unsent(backend, thread_id)
             was_all_of_a_new_chat = unsent and all(new and name in names for name, new in unsent.items())
             if not (was_all_of_a_new_chat and await self._delete_if_empty(backend, thread_id)):
@@ -134,18 +135,18 @@ class Attachments:
 
     async def _delete_if_empty(self, backend: Backend, thread_id: str) -> bool:
         with suppress(NotFound):
-            if await backend.runs(thread_id):
+            if await backend.threads.runs(thread_id):
                 return False
-        await backend.create_thread(thread_id, "")  # DeerFlow deletes files only with a thread
+        await backend.threads.create(thread_id, "")  # DeerFlow deletes files only with a thread
         if (await load_whole(self._hub, backend, thread_id)).turns:
             return False
-        await backend.delete(thread_id)
+        await backend.threads.delete(thread_id)
         await erase(self._hub, thread_id, backend.user.id)
         return True
 
     async def _used(self, backend: Backend, thread_id: str) -> set[str]:
         """A run lists its prompt before the backend has stored that."""
-        prompts = [record.prompt for record in await backend.runs(thread_id)]
+        prompts = [record.prompt for record in await backend.threads.runs(thread_id)]
         turns = (await load_whole(self._hub, backend, thread_id)).turns
         return _names_in([*prompts, *(message for turn in turns for message in turn.messages.values())])
 

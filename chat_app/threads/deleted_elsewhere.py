@@ -14,11 +14,11 @@ from cachetools import TTLCache
 
 from chat_app.backends.base import Backend
 from chat_app.backends.errors import NotFound
-from chat_app.backends.langchain import existence
 from chat_app.fold.turn import Turn
 from chat_app.runs.hub import Hub
 from chat_app.storage.log import RunKey
 from chat_app.storage.schema import listed_threads
+from chat_app.threads import existence
 from chat_app.threads.erasure import erase, threads_with_content
 
 NEWEST = 200
@@ -45,20 +45,20 @@ class DeletedElsewhere:
         user_id = backend.user.id
         earlier = self._suspects.pop(user_id, set())
         held = await threads_with_content(self._database, user_id)
-        listed = await existence.all_creation_times(backend)
+        listed = await existence.all_creation_times(backend.threads)
         rows, stores = await self._database.run(lambda db: _record(db, backend, listed))
         suspects: set[str] = set()
         for thread_id in held - listed.keys():
             row = rows.get(thread_id)
-            if row and row.address != _address(backend):
+            if row and row.address != backend.address:
                 continue  # this may be a copy of that backend
             had_it = (row and row.store in stores) or await self._lists_runs(backend, thread_id)
-            if had_it and await existence.is_missing(existence.without_marks(backend), thread_id):
+            if had_it and await existence.is_missing(backend.unchecked().threads, thread_id):
                 suspects.add(thread_id)
         for thread_id in suspects & earlier:
             await erase(self._hub, thread_id, user_id)
         self._suspects[user_id] = suspects - earlier
-        unused = [key for key in rows.keys() - listed.keys() - held if rows[key].address == _address(backend)]
+        unused = [key for key in rows.keys() - listed.keys() - held if rows[key].address == backend.address]
         await self._database.run(lambda db: _forget(db, user_id, unused))
 
     async def follow_up(self, backend: Backend) -> None:
@@ -67,14 +67,14 @@ class DeletedElsewhere:
             await self.check(backend)
         elif backend.user.id in self._with_new_threads:
             self._with_new_threads.discard(backend.user.id)
-            listed = await existence.creation_times(backend, NEWEST)
+            listed = await backend.threads.creation_times(NEWEST)
             await self._database.run(lambda db: _record(db, backend, listed))
 
     async def _lists_runs(self, backend: Backend, thread_id: str) -> bool:
         key = (backend.user.id, thread_id)
         if key not in self._asked:
             with suppress(NotFound):
-                if await existence.without_marks(backend).runs(thread_id):
+                if await backend.unchecked().threads.runs(thread_id):
                     return True
             self._asked[key] = True
         return False
@@ -84,7 +84,7 @@ def _record(
     connection: sa.Connection, backend: Backend, listed: dict[str, float]
 ) -> tuple[dict[str, sa.Row], set[str]]:
     """Notes that these threads were listed together. Returns the rows from before, and the stores that are there."""
-    user_id, address = backend.user.id, _address(backend)
+    user_id, address = backend.user.id, backend.address
     rows = {row.thread_id: row for row in connection.execute(listed_threads.select().where(_of(user_id)))}
     # A thread that was made again under its old id, on an emptied backend, vouches for nothing.
     same = {key: row for key, row in rows.items() if (row.created_at, row.address) == (listed.get(key), address)}
@@ -104,7 +104,3 @@ def _forget(connection: sa.Connection, user_id: str, thread_ids: list[str]) -> N
 
 def _of(user_id: str) -> sa.ColumnElement[bool]:
     return listed_threads.c.user_id == user_id
-
-
-def _address(backend: Backend) -> str:
-    return str(backend.http.client.base_url)

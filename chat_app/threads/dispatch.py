@@ -46,14 +46,16 @@ class Dispatcher:
             sending.stopper = caller  # there is no run id yet
         own = [run for run in self._hub.runs_of(thread_id) if run.follower.user_id == caller.user.id]
         if not own and not sending:
-            active = [record for record in await caller.runs(thread_id) if record.status == "active"]
+            active = [record for record in await caller.threads.runs(thread_id) if record.status == "active"]
             own = [self._hub.follow(caller, thread_id, record) for record in active]
         for run in own:
             await run.follower.stop(caller)
 
     async def _send(self, backend: Backend, thread_id: str, prepare: Prepare) -> None:
         request = await prepare()
-        records, checkpoint = await asyncio.gather(backend.runs(thread_id), backend.checkpoint(thread_id))
+        records, checkpoint = await asyncio.gather(
+            backend.threads.runs(thread_id), backend.threads.checkpoint(thread_id)
+        )
         baseline = tuple(paired(checkpoint.messages)[0])
         earlier = _run_of(request, records)
         if not request.replaces and (earlier or request.prompt.id in baseline):
@@ -81,7 +83,7 @@ class Dispatcher:
 
     async def _start(self, backend: Backend, thread_id: str, request: RunRequest, known: set[str]) -> RunRecord:
         try:
-            return await backend.start(thread_id, request)
+            return await backend.runner.start(thread_id, request)
         except Conflict as error:
             raise Conflict(BUSY, 409) from error
         except Unreachable:
@@ -97,9 +99,9 @@ class Dispatcher:
 
 async def _look_up(backend: Backend, thread_id: str, request: RunRequest, known: set[str]) -> RunRecord | None:
     """The run that a request with no answer may have started."""
-    new = tuple(record for record in await backend.runs(thread_id) if record.id not in known)
+    new = tuple(record for record in await backend.threads.runs(thread_id) if record.id not in known)
     if len(new) == 1 and not new[0].prompt:  # not every backend lists a run's input
-        stored = paired((await backend.checkpoint(thread_id)).messages)[0]
+        stored = paired((await backend.threads.checkpoint(thread_id)).messages)[0]
         return new[0] if request.prompt.id in stored else None
     return _run_of(request, new)
 

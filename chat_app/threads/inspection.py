@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow.branches import summary_of
 from chat_app.backends.errors import NotFound
 from chat_app.fold.events import Event
 from chat_app.fold.retraction import blanked
@@ -18,7 +17,7 @@ NOT_IN_LOG = (
 
 async def logged_events(log: RunLog, backend: Backend, thread_id: str, run_id: str) -> list[Event]:
     """The backend decides who may read the thread, and the log whose run this is."""
-    await summary_of(backend, thread_id)  # the run list would still answer for a deleted thread
+    await backend.threads.summary(thread_id)  # the run list would still answer for a deleted thread
     await log.flush()
     query = sa.select(runs.c.run_id).where(runs.c.thread_id == thread_id, readable_by(backend.user.id))
     # Compared here, since a database may refuse some characters of an id that anyone can type.

@@ -25,8 +25,6 @@ REST_SECONDS = 1
 # The backend commits a run's status and title a little after it announces them.
 SECOND_LOOK_SECONDS = 1.5
 
-_listings: WeakValueDictionary[str, "Listing"] = WeakValueDictionary()
-
 
 class Reader(Protocol):
     limit: int
@@ -101,10 +99,10 @@ class Listing:
     async def load_more(self, backend: Backend) -> None:
         async with self._reading:
             offset = max(0, len(self.threads) - OVERLAP)
-            page = await backend.threads(FURTHER_PAGE, offset)
+            page = await backend.threads.summaries(FURTHER_PAGE, offset)
             while offset and not (page and page[0].id in self.threads):
                 offset = max(0, offset - PAGE)
-                page = await backend.threads(FURTHER_PAGE, offset)
+                page = await backend.threads.summaries(FURTHER_PAGE, offset)
             first, listed = max(map(_place, page), default=(True, math.inf)), {each.id for each in page}
             self.has_more = len(page) == FURTHER_PAGE
             kept = (each for each in self.threads.values() if each.id in listed or _place(each) >= first)
@@ -175,7 +173,7 @@ class Listing:
         """Reads down to the first thread that has not moved, and keeps what is known below it."""
         top: dict[str, ThreadSummary] = {}
         for offset in range(0, len(self.threads) or 1, PAGE):
-            page = await backend.threads(PAGE, offset)
+            page = await backend.threads.summaries(PAGE, offset)
             top |= {each.id: each for each in page}
             if len(page) < PAGE:
                 return top, False
@@ -204,9 +202,14 @@ class Listing:
         return ThreadRow(thread.id, title, thread.pinned, "running" if running else self._marks.get(thread.id, ""))
 
 
-def listing_of(hub: Hub, user_id: str) -> Listing:
-    """It lasts as long as a tab holds it. Other replicas catch up at their next poll."""
-    return _listings.get(user_id) or _listings.setdefault(user_id, Listing(hub, user_id))
+class Listings:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._by_user: WeakValueDictionary[str, Listing] = WeakValueDictionary()
+
+    def of(self, user_id: str) -> Listing:
+        """It lasts as long as a tab holds it. Other replicas catch up at their next poll."""
+        return self._by_user.get(user_id) or self._by_user.setdefault(user_id, Listing(self._hub, user_id))
 
 
 def _place(thread: ThreadSummary) -> tuple[bool, float]:

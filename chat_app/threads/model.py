@@ -1,4 +1,4 @@
-"""One reader's picture of one thread, kept current from the backend, the run log and the live runs."""
+"""One thread as one user sees it, kept current from the backend, the run log and the live runs."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
@@ -25,9 +25,11 @@ NOT_FOUND_SECONDS = 2
 # After Stop, the cancel, the title and the usage are committed at different moments.
 SECOND_LOOK_SECONDS = 1.5
 
+Connect = Callable[[], Awaitable[Backend]]
+
 
 class ThreadModel:
-    def __init__(self, hub: Hub, connect: Callable[[], Awaitable[Backend]], thread_id: str) -> None:
+    def __init__(self, hub: Hub, connect: Connect, thread_id: str) -> None:
         self.thread_id = thread_id
         self.loaded = False
         self.problem: BackendError | None = None
@@ -86,17 +88,23 @@ class ThreadModel:
     def refresh_soon(self) -> None:
         self._stale.set()
 
-    async def keep_current(self, run_hint: str = "") -> None:
+    async def keep_current(self) -> None:
         with self._hub.threads.listening(self.thread_id, self._offer):
-            async with asyncio.TaskGroup() as tasks:
-                if run_hint:
-                    tasks.create_task(self._rejoin(run_hint))
-                while True:
-                    await self._attempt()
-                    hurries = self._is_outage() or (self.loaded and self._not_found.is_open)
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(RETRY_SECONDS if hurries else POLL_SECONDS):
-                            await self._stale.wait()
+            while True:
+                await self._attempt()
+                hurries = self._is_outage() or (self.loaded and self._not_found.is_open)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RETRY_SECONDS if hurries else POLL_SECONDS):
+                        await self._stale.wait()
+
+    async def rejoin(self, run_id: str) -> None:
+        """Show the run that a tab was watching without waiting for history."""
+        with suppress(BackendError):
+            backend = await self.connect()
+            record = await backend.runner.status(self.thread_id, run_id)
+            if record.status == "active":
+                self._allowed = True
+                await self._attach(backend, (record,), [])
 
     async def refresh(self) -> None:
         backend = await self.connect()
@@ -116,14 +124,14 @@ class ThreadModel:
         self.loaded = True
         self.refreshes += 1
         with suppress(BackendError):
-            self.usage = await backend.token_usage(self.thread_id)
+            self.usage = await backend.threads.token_usage(self.thread_id)
 
     async def load_older(self) -> None:
         async with self._paging:
             if self.has_older:
                 backend = await self.connect()
-                await backend.runs(self.thread_id)  # history alone does not check access
-                page = await backend.page(self.thread_id, self._thread.history.older)
+                await backend.threads.runs(self.thread_id)  # history alone does not check access
+                page = await backend.threads.page(self.thread_id, self._thread.history.older)
                 logged = await self._logged(backend, with_older_page(self._thread, page))
                 self._set(with_logged(with_older_page(self._thread, page), logged))
 
@@ -148,22 +156,13 @@ class ThreadModel:
 
     async def _has_news(self) -> bool:
         """Other clients and other replicas start runs too, and a follower may have had to detach."""
-        records = await (await self.connect()).runs(self.thread_id)
+        records = await (await self.connect()).threads.runs(self.thread_id)
         if any(run.active and run.run_id not in self._hub.live for run in self._absorbed().runs.values()):
             return True
         followed = {record.id for record in records if record.status == "active" and record.id in self._hub.live}
         if any(record.status == "active" and record.id not in followed for record in records):
             return True
         return any(record.id not in followed and record not in self._thread.records for record in records)
-
-    async def _rejoin(self, run_id: str) -> None:
-        """Show the run that this tab was watching without waiting for history."""
-        with suppress(BackendError):
-            backend = await self.connect()
-            record = await backend.run(self.thread_id, run_id)
-            if record.status == "active":
-                self._allowed = True
-                await self._attach(backend, (record,), [])
 
     async def _attach(self, backend: Backend, records: tuple[RunRecord, ...], logged: list[Turn]) -> None:
         active = {record.id: record for record in records if record.status == "active"}

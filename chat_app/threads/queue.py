@@ -25,7 +25,6 @@ FULL = "The queue is full. Wait for the agent, or remove a queued message."
 GONE = "That message is no longer in the queue."
 
 logger = logging.getLogger(__name__)
-_working: set[asyncio.Task[None]] = set()  # a queue lives for as long as it works or is watched
 
 
 @dataclass
@@ -35,6 +34,7 @@ class ThreadQueue:
     hub: Hub
     dispatcher: Dispatcher
     store: QueueStore
+    working: set[asyncio.Task[None]]  # keeps the queue alive while it works
     listeners: set[Callable[[], None]] = field(default_factory=set)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _waker: Backend | None = None
@@ -88,8 +88,8 @@ class ThreadQueue:
         self._waker = backend
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._work())
-            _working.add(self._task)
-            self._task.add_done_callback(_working.discard)
+            self.working.add(self._task)
+            self._task.add_done_callback(self.working.discard)
 
     def _changed(self, backend: Backend) -> None:
         for listener in self.listeners:
@@ -108,7 +108,7 @@ class ThreadQueue:
             await asyncio.wait(stopping, timeout=STOPPING_SECONDS)  # what is said right after Stop is meant for now
         if not runs and not queued and not paused:
             return False
-        records = await backend.runs(self.store.thread_id)
+        records = await backend.threads.runs(self.store.thread_id)
         if any(record.prompt and record.prompt.id == item.prompt.id for record in records):
             return False
         if paused or any(record.status == "active" for record in records):
@@ -176,11 +176,14 @@ class Queues:
         self._hub = hub
         self._dispatcher = dispatcher
         self._queues: WeakValueDictionary[tuple[str, str], ThreadQueue] = WeakValueDictionary()
+        self.working: set[asyncio.Task[None]] = set()
         self._resumed: set[str] = set()
 
     def of(self, user_id: str, thread_id: str) -> ThreadQueue:
         store = QueueStore(self._hub.log.database, user_id, thread_id)
-        return self._queues.setdefault((user_id, thread_id), ThreadQueue(self._hub, self._dispatcher, store))
+        return self._queues.setdefault(
+            (user_id, thread_id), ThreadQueue(self._hub, self._dispatcher, store, self.working)
+        )
 
     async def resume(self, backend: Backend) -> None:
         """After a restart a queue needs its user's credentials, so it goes on at their first visit."""

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from chat_app.backends.base import Backend
 from chat_app.backends.errors import BackendError, Conflict, NotFound, Unavailable
-from chat_app.backends.langchain import existence
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import DatabaseError
+from chat_app.threads import existence
 from chat_app.threads.dispatch import Dispatcher
 from chat_app.threads.erasure import erase
 
@@ -48,7 +48,7 @@ class Remover:
         await self._dispatcher.stop(backend, thread_id)
         for _ in range(ATTEMPTS):
             try:
-                await backend.delete(thread_id)
+                await backend.threads.delete(thread_id)
                 return
             except Conflict:
                 await asyncio.sleep(PAUSE_SECONDS)
@@ -65,5 +65,5 @@ class Remover:
 
 async def _is_gone(backend: Backend, thread_id: str) -> bool:
     """A proxy that answers 404 in the backend's place does so for the list as well, and then this raises."""
-    await existence.creation_times(backend, limit=1)
-    return await existence.is_missing(backend, thread_id)
+    await backend.threads.creation_times(limit=1)
+    return await existence.is_missing(backend.threads, thread_id)

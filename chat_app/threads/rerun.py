@@ -4,7 +4,7 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from chat_app.backends.base import Backend, Choices, RunRequest
+from chat_app.backends.base import Backend, Choices, Rerun, RunRequest
 from chat_app.backends.errors import Conflict
 from chat_app.threads.dispatch import BUSY, Dispatcher
 from chat_app.threads.model import ThreadModel
@@ -22,7 +22,7 @@ async def rerun(
     answer = turn.final_answer() if turn.status in ("succeeded", "cut_short") else None
 
     async def prepare() -> RunRequest:
-        request = await backend.rerun(thread_model.thread_id, turn, prompt, choices)
+        request = await backend.runner.prepare(thread_model.thread_id, Rerun(turn, prompt, choices))
         return dataclasses.replace(request, earlier_answer=answer.text if answer else turn.earlier_answer)
 
     await dispatcher.send(backend, thread_model.thread_id, prompt.id, prepare)

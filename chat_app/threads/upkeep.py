@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from chat_app.backends.connection import Connection
 from chat_app.backends.errors import BackendError
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.storage.database import DatabaseError
 from chat_app.threads.attachments import Attachments
 from chat_app.threads.deleted_elsewhere import DeletedElsewhere

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow.branches import summary_of
 from chat_app.fold.thread import Thread, with_logged, with_run
 from chat_app.fold.transcript import turns_of, values_of
 from chat_app.fold.turn import Turn
@@ -22,7 +21,7 @@ class WholeThread:
 async def load_whole(hub: Hub, backend: Backend, thread_id: str) -> WholeThread:
     """The turns that the page shows once scrolled to its top. Raises NotFound unless the user may read them."""
     stored, summary = await asyncio.gather(
-        load_stored(backend, thread_id, far_enough=lambda _: False), summary_of(backend, thread_id)
+        load_stored(backend, thread_id, far_enough=lambda _: False), backend.threads.summary(thread_id)
     )
     logged = await hub.log.turns(backend.user.id, thread_id, anchors=None, known=())
     live = [run.follower.turn for run in hub.runs_of(thread_id) if run.follower.turn.seq]

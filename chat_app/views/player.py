@@ -10,12 +10,13 @@ from typing import Any
 
 from chat_app.fold.events import Event
 from chat_app.redaction.disclosure import Disclosure
-from chat_app.render.patches import Keyed, diff, reset
+from chat_app.render.patches import Keyed, diff
 from chat_app.render.replay.event_list import EventList, Group
 from chat_app.render.replay.timeline import precise
 from chat_app.render.replay.transcript import Replay
-from chat_app.render.transcript.rows import Detail
+from chat_app.render.rows import Detail
 from chat_app.render.transcript.turns import RenderOptions
+from chat_app.views.feed import Patch, PatchFeed
 
 FRAME_SECONDS = 1 / 25
 POLL_SECONDS = 1
@@ -38,19 +39,6 @@ class Controls:
     payload_of: int = 0
 
 
-class _Feed:
-    """The patches of one list in the browser."""
-
-    def __init__(self) -> None:
-        self.shown: Sequence[Keyed] | None = None
-        self._seq = 0
-
-    def patch(self, rows: Sequence[Keyed]) -> tuple[Any, ...]:
-        ops = [reset(str(time.time()), rows)] if self.shown is None else diff(self.shown, rows)
-        self.shown, self._seq = rows, self._seq + bool(ops)
-        return (self._seq, *ops) if ops else ()
-
-
 class Player:
     def __init__(self, options: RenderOptions, disclosure: Disclosure) -> None:
         self.controls = Controls()
@@ -58,8 +46,8 @@ class Player:
         self._replay = Replay(options)
         self._times = self._replay.timeline.times
         self._list = EventList(self._replay.events, self._times, disclosure)
-        self._rows, self._bars = _Feed(), _Feed()
-        self._needs_reset = False
+        self.feeds = {"rows": PatchFeed(), "bars": PatchFeed()}
+        self._shown: dict[str, Sequence[Keyed]] = {"rows": (), "bars": ()}
         self._clock = 0.0  # of playback, in the run's time
         self._wanted = asyncio.Event()
 
@@ -89,12 +77,13 @@ class Player:
         return await asyncio.to_thread(self._replay.block_source, row_key, block)
 
     def resend(self) -> None:
-        self._needs_reset = True
+        for feed in self.feeds.values():
+            feed.resend()
         self._wanted.set()
 
     def close(self) -> None:
         self.closed = True
-        self._wanted.set()
+        self.resend()  # which also ends a wait for the tab
 
     async def until_closed(self) -> None:
         while not self.closed:
@@ -106,10 +95,9 @@ class Player:
         clock = asyncio.get_running_loop().time
         polled = clock()
         while not self.closed:
+            await asyncio.gather(*(feed.ready() for feed in self.feeds.values()))
             began = clock()
             self._wanted.clear()
-            if self._needs_reset:
-                self._needs_reset, self._rows.shown, self._bars.shown = False, None, None
             yield await asyncio.to_thread(self.frame, self.controls, events)
             await asyncio.sleep(began + FRAME_SECONDS - clock())
             source, events = None if self._replay.is_over else more, ()
@@ -126,12 +114,12 @@ class Player:
         replay, values = self._replay, {}
         if new_events:
             replay.extend(new_events)
-        if new_events or self._bars.shown is None:
-            values = {"bars_patch": self._bars.patch(replay.timeline.bars()), "facts": replay.timeline.facts()}
+        if new_events or self.feeds["bars"].needs_reset:
+            values = {"bars_patch": self._patch("bars", replay.timeline.bars()), "facts": replay.timeline.facts()}
         position, replay.opened = self._within(controls.position), controls.opened
         has_payload = 0 < controls.payload_of <= len(self._times)
         values |= {
-            "rows_patch": self._rows.patch(replay.rows_at(position)),
+            "rows_patch": self._patch("rows", replay.rows_at(position)),
             "position": position,
             "total": len(self._times),
             "now": round(self._times[position - 1], 3),
@@ -143,6 +131,10 @@ class Player:
             "payload": self._list.payload(controls.payload_of) if has_payload else NO_PAYLOAD,
         }
         return {name: value for name, value in values.items() if value != ()}
+
+    def _patch(self, name: str, rows: Sequence[Keyed]) -> Patch:
+        shown, self._shown[name] = self._shown[name], rows
+        return self.feeds[name].patch(str(time.time()), rows, diff(shown, rows))
 
     def _within(self, position: int | None) -> int:
         return min(position or len(self._times), len(self._times))

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from chat_app.backends.base import Backend, ThreadSummary
-from chat_app.backends.deerflow.branches import summary_of
 from chat_app.backends.errors import NotFound
 from chat_app.fold.turn import Turn
-from chat_app.render.patches import Op, diff, reset
+from chat_app.render.patches import Op, diff
 from chat_app.render.threads import ThreadRow, thread_rows
 from chat_app.runs.hub import Hub
-from chat_app.threads.listing import FURTHER_PAGE, PAGE, listing_of
+from chat_app.threads.listing import FURTHER_PAGE, PAGE, Listing
+from chat_app.views.feed import Patch, PatchFeed
 
 # All of a user's tabs together are sent about this many patches a second.
 PATCH_BUDGET = 20
@@ -23,21 +23,21 @@ INLINE_ROWS = 200
 
 
 class SidebarView:
-    def __init__(self, hub: Hub, user_id: str) -> None:
-        self.listing = listing_of(hub, user_id)
+    def __init__(self, hub: Hub, listing: Listing) -> None:
+        self.listing = listing
+        self.feed = PatchFeed()
         self.limit = PAGE
-        self.rows: Sequence[ThreadRow] | None = None  # what the browser holds
+        self.rows: Sequence[ThreadRow] = ()  # what the browser holds
         self.endings: list[tuple[str, Turn]] = []  # of the user's runs, with their threads, to be taken away
         self.changed = asyncio.Event()
         self.showing = asyncio.Lock()  # the task of the last chat may still be winding down
         self._hub = hub
-        self._seq = 0
         self._unlisted: ThreadSummary | None = None  # the open thread, if it lies further down
         self._made_at = asyncio.get_running_loop().time()
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        if self.rows is None or not self.listing.readers:
+        if self.feed.needs_reset or not self.listing.readers:
             self.listing.refresh_soon()
         self.listing.readers.add(self)
         self.changed.set()
@@ -47,9 +47,10 @@ class SidebarView:
         finally:
             self.listing.readers.discard(self)
 
-    async def patches(self, utc_offset: int) -> AsyncIterator[tuple[int | Op, ...]]:
-        """`(seq, *ops)` after a change, or nothing if no row changed. A new tab waits for a fresh read."""
+    async def patches(self, utc_offset: int) -> AsyncIterator[Patch]:
+        """After each change. A new tab waits for a fresh read."""
         while await self.changed.wait():
+            await self.feed.ready()
             self.changed.clear()
             if self.listing.read_at >= self._made_at:
                 yield await self._patch(utc_offset)
@@ -62,7 +63,7 @@ class SidebarView:
     async def look_up(self, connect: Callable[[], Awaitable[Backend]], thread_id: str) -> None:
         """Raises `NotFound` if it has been deleted."""
         try:
-            found = replace(await summary_of(await connect(), thread_id), running=False)
+            found = replace(await (await connect()).threads.summary(thread_id), running=False)
         except NotFound:
             if thread_id in self.listing.threads:
                 self.listing.remove(thread_id)
@@ -76,7 +77,8 @@ class SidebarView:
             self._unlisted = replace(self._unlisted, **fields)
 
     def resend(self) -> None:
-        self.rows, self.limit = None, PAGE
+        self.limit = PAGE
+        self.feed.resend()
         self.changed.set()
 
     async def show_more(self, backend: Backend) -> None:
@@ -91,17 +93,13 @@ class SidebarView:
             if not turn.active and turn.status != "stopped":
                 self.endings.append((run.thread_id, turn))
 
-    async def _patch(self, utc_offset: int) -> tuple[int | Op, ...]:
-        entries, held = self.listing.entries(), self.rows
+    async def _patch(self, utc_offset: int) -> Patch:
+        entries = self.listing.entries()
         shown, has_more = entries[: self.limit], self.listing.has_more or len(entries) > self.limit
 
         def render() -> tuple[list[ThreadRow], list[Op]]:
             rows = thread_rows(shown, has_more, time.time(), utc_offset)
-            # The time keeps a reset from equalling the last one, which the browser would not be told of.
-            return rows, [(*reset(self.listing.user_id, rows), time.time())] if held is None else diff(held, rows)
+            return rows, diff(self.rows, rows)
 
-        rows, ops = render() if len(shown) < INLINE_ROWS else await asyncio.to_thread(render)
-        if not ops or self.rows is not held:
-            return ()
-        self.rows, self._seq = rows, self._seq + 1
-        return (self._seq, *ops)
+        self.rows, ops = render() if len(shown) < INLINE_ROWS else await asyncio.to_thread(render)
+        return self.feed.patch(self.listing.user_id, self.rows, ops)

@@ -1,4 +1,4 @@
-"""One tab's view of one thread: its watch and its screen, paced into frames."""
+"""One tab's view of one thread: the rows that it shows, paced into frames."""
 
 import asyncio
 import time
@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 from chat_app.fold.turn import Turn
-from chat_app.render.patches import Op, reset
 from chat_app.render.transcript.turns import RenderOptions
 from chat_app.render.transcript.window import RowWindow
 from chat_app.threads.model import ThreadModel
-from chat_app.views.feed import Backpressure
+from chat_app.views.feed import Patch, PatchFeed
 
 FRAME_SECONDS = 1 / 25
 # More text than this is rendered off the event loop.
@@ -21,38 +20,33 @@ class TranscriptView:
     def __init__(self, thread_model: ThreadModel, options: RenderOptions) -> None:
         self.thread_model = thread_model
         self.window = RowWindow(options)
-        self.flow = Backpressure()
+        self.feed = PatchFeed()
         self.closed = False
         self._options = options
         self._rendering = asyncio.Lock()
-        self._needs_reset = True
         self._rendered_chars = 0
 
     @property
     def has_older(self) -> bool:
         return self.window.hidden_turns > 0 or self.thread_model.has_older
 
-    async def patches(self) -> AsyncIterator[tuple[int | Op, ...]]:
-        """`(seq, *ops)` at once after a change, then at most once a frame. It is empty if no row changed."""
+    async def patches(self) -> AsyncIterator[Patch]:
+        """At once after a change, then at most once a frame."""
         async with aclosing(self.thread_model.changes()) as changes:
             async for _ in changes:
-                await self.flow.wait()
+                await self.feed.ready()
                 began = time.monotonic()
-                ops = await self._render()
-                self.flow.seq += bool(ops)
-                yield (self.flow.seq, *ops) if ops else ()
-                if ops and (turns := self.thread_model.turns) and turns[-1].active:
+                yield (patch := await self._render())
+                if patch and (turns := self.thread_model.turns) and turns[-1].active:
                     await asyncio.sleep(began + FRAME_SECONDS - time.monotonic())
 
     def close(self) -> None:
-        """A tab's state outlives the tab, so let go of the thread now."""
+        """A tab's state outlives the tab, so let go of its rows now."""
         self.closed = True
         self.window = RowWindow(self._options)
-        self.thread_model.forget()
 
     def resend(self) -> None:
-        self._needs_reset = True
-        self.flow.confirm(self.flow.seq)
+        self.feed.resend()
         self.thread_model.notify()
 
     async def show_older(self) -> None:
@@ -69,7 +63,7 @@ class TranscriptView:
         self.thread_model.notify()
         if found and found[0].run_id:
             turn, call = found
-            steps = await (await self.thread_model.connect()).subtask_steps(
+            steps = await (await self.thread_model.connect()).threads.subtask_steps(
                 self.thread_model.thread_id, turn.run_id, call.id
             )
             async with self._rendering:
@@ -80,7 +74,7 @@ class TranscriptView:
         async with self._rendering:
             return await asyncio.to_thread(self.window.block_source, row_key, block)
 
-    async def _render(self) -> list[Op]:
+    async def _render(self) -> Patch:
         async with self._rendering:
             turns = self.thread_model.turns
             chars = _streamed_chars(turns[-1]) if turns else 0
@@ -90,11 +84,7 @@ class TranscriptView:
                 ops = self.window.update(turns)
             else:
                 ops = await asyncio.to_thread(self.window.update, turns)
-        if self._needs_reset:
-            self._needs_reset = False
-            # The time keeps a reset from equalling the last one, which the browser would not be told of.
-            return [(*reset(self.thread_model.thread_id, self.window.rows), time.time())]
-        return ops
+        return self.feed.patch(self.thread_model.thread_id, self.window.rows, ops)
 
 
 def _streamed_chars(turn: Turn) -> int:

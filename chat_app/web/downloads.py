@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from chat_app.backends.deerflow.files import Download, Files
 from chat_app.backends.errors import BackendError
+from chat_app.backends.files import Download, Files
 
 logger = logging.getLogger(__name__)
 

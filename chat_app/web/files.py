@@ -11,8 +11,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow.files import CHANGED, MAX_SAVED_BYTES, ONLY_UTF_8, Files, Head, files_of, sha256
 from chat_app.backends.errors import BackendError
+from chat_app.backends.files import CHANGED, MAX_SAVED_BYTES, ONLY_UTF_8, Files, Head, sha256
+from chat_app.backends.parts import required
 from chat_app.render.files.paths import FileUrls, absolute, kind_of
 from chat_app.render.files.text_files import UTF_8, decoded, written_like
 from chat_app.settings import get_settings
@@ -34,7 +35,7 @@ class Edit(msgspec.Struct):
 
 
 async def file(request: Request, backend: Backend) -> Response:
-    files, path = await _named(request, backend)
+    files, path = _named(request, backend)
     kind = kind_of(path)
     attach = "download" in request.query_params or kind == "binary"
     if kind == "page" and not attach:
@@ -56,13 +57,13 @@ async def file(request: Request, backend: Backend) -> Response:
 
 
 async def read_text(request: Request, backend: Backend) -> Response:
-    head, text = await _editable(*await _named(request, backend))
+    head, text = await _editable(*_named(request, backend))
     return JSONResponse({"text": text, "sha256": sha256(head.data)}, headers={"cache-control": "no-store"})
 
 
 async def save_text(request: Request, backend: Backend) -> Response:
     """Over HTTP, since a file may be larger than a message on the socket."""
-    files, path = await _named(request, backend)
+    files, path = _named(request, backend)
     edit = await _edit_in(request)
     head, _ = await _editable(files, path)
     if sha256(head.data) != edit.sha256:
@@ -74,8 +75,8 @@ async def save_text(request: Request, backend: Backend) -> Response:
     return JSONResponse({"sha256": sha256(data)})
 
 
-async def _named(request: Request, backend: Backend) -> tuple[Files, str]:
-    return await files_of(backend, request.path_params["thread"]), absolute(request.path_params["path"])
+def _named(request: Request, backend: Backend) -> tuple[Files, str]:
+    return required(backend.files)(request.path_params["thread"]), absolute(request.path_params["path"])
 
 
 async def _editable(files: Files, path: str) -> tuple[Head, str]:

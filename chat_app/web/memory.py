@@ -1,14 +1,12 @@
 """The user's memory as a file."""
 
-import asyncio
-
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow import memory
 from chat_app.backends.errors import BackendError
+from chat_app.backends.parts import required
 from chat_app.web.access import route
 
 MAX_FILE_BYTES = 2_000_000
@@ -16,7 +14,7 @@ MAX_FILE_BYTES = 2_000_000
 
 async def export(request: Request, backend: Backend) -> Response:
     headers = {"content-disposition": 'attachment; filename="memory.json"', "cache-control": "no-store"}
-    return Response(await memory.export(backend), media_type="application/json", headers=headers)
+    return Response(await required(backend.memory).export(), media_type="application/json", headers=headers)
 
 
 async def replace(request: Request, backend: Backend) -> Response:
@@ -28,7 +26,7 @@ async def replace(request: Request, backend: Backend) -> Response:
                 raise BackendError("A memory file can have 2 MB at most.", 413)
     except ClientDisconnect:
         return Response(status_code=400)
-    await memory.replace(backend, await asyncio.to_thread(memory.document_from, bytes(file)))
+    await required(backend.memory).replace(bytes(file))
     return Response(status_code=204)
 
 

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from chat_app.backends.deerflow.files import Files
 from chat_app.backends.errors import BackendError
+from chat_app.backends.files import Files
 from chat_app.fold.text import joined
 from chat_app.render.files.paths import FileUrls, absolute
 from chat_app.render.files.text_files import decoded

@@ -19,7 +19,7 @@ from chat_app.web.access import route
 async def export_run(request: Request, backend: Backend) -> Response:
     thread_id, run_id = request.path_params["thread_id"], request.path_params["run_id"]
     events = await logged_events(get_services().hub.log, backend, thread_id, run_id)
-    disclose = Disclosure(backend.http.redactor, get_settings().tool_details)
+    disclose = Disclosure(get_services().connection.redactor, get_settings().tool_details)
     content = await asyncio.to_thread(lambda: encode_run(disclosed(events, disclose)))
     name = re.sub(r"[^A-Za-z0-9_-]", "", run_id)[:64]
     headers = {"content-disposition": f'attachment; filename="run-{name}.jsonl"', "cache-control": "no-store"}

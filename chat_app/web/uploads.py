@@ -7,13 +7,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from chat_app.backends.base import Backend
-from chat_app.backends.deerflow import uploads
 from chat_app.backends.errors import BackendError
 from chat_app.fold.messages import Attachment
 from chat_app.render import units
 from chat_app.render.files.paths import FileUrls
 from chat_app.services import get_services
 from chat_app.settings import get_settings
+from chat_app.threads import uploads
 from chat_app.web.access import route
 
 

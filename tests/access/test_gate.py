@@ -12,10 +12,11 @@ from starlette.responses import PlainTextResponse
 
 from chat_app.auth import logins
 from chat_app.auth.sign_in import SignIn
+from chat_app.backends.accounts import Credentials
 from chat_app.backends.connection import Connection
-from chat_app.backends.deerflow.accounts import Credentials
 from chat_app.backends.errors import BackendError
-from chat_app.backends.http.client import ANYONE, new_client
+from chat_app.backends.http.client import new_client
+from chat_app.backends.users import ANYONE
 from chat_app.launch.exposure import check_exposure
 from chat_app.redaction import Redactor
 from chat_app.settings import Settings, SettingsError
@@ -118,7 +119,7 @@ async def test_a_gateway_that_turns_auth_on_ends_the_sockets_that_had_no_login(t
     anonymous = await backend.sign_in.login_with("")
     backend.status = 401
     with pytest.raises(BackendError):
-        await (await backend.connection.backend(ANYONE)).threads(1)
+        await (await backend.connection.backend(ANYONE)).threads.summaries(1)
     checking = asyncio.create_task(backend.sign_in.keep_checking())
     await asyncio.wait_for(anonymous.ended.wait(), 15)
     checking.cancel()

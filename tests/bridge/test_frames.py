@@ -7,7 +7,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from chat_app.backends.langchain.frames import Frame, Translator
+from chat_app.backends.http.client import Frame
+from chat_app.backends.langchain.frames import Translator
 from chat_app.backends.langchain.reader import Reader
 from chat_app.fold import events as ev
 from chat_app.fold.reducer import changed

@@ -1,14 +1,22 @@
 import json
-from types import SimpleNamespace
 from unittest.mock import ANY
 
+import httpx
 import pytest
 
 from chat_app.backends.deerflow import memory, switches
+from chat_app.backends.deerflow.gateway import Gateway
 from chat_app.backends.errors import BackendError
-from chat_app.backends.http.client import User
+from chat_app.backends.http.client import Http, new_client
+from chat_app.backends.users import ANYONE, User
+from chat_app.redaction import Redactor
 
 EXPORTED = {"user": {"workContext": {"summary": "渡轮"}}, "facts": [{"id": "fact_1", "content": "Café"}]}
+
+
+def backend_for(user):
+    """Any request would fail the test."""
+    return Gateway().backend(Http(new_client("http://b", transport=httpx.MockTransport(pytest.fail)), user, Redactor()))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -45,15 +53,15 @@ def test_a_name_cannot_lead_to_another_endpoint(name):
 @pytest.mark.parametrize(
     "action",
     [
-        memory.read,
-        memory.export,
-        memory.clear,
-        lambda backend: switches.set_skill(backend, "a", True),
-        lambda backend: switches.set_server(backend, "a", True),
+        lambda backend: backend.memory.read(),
+        lambda backend: backend.memory.export(),
+        lambda backend: backend.memory.clear(),
+        lambda backend: backend.skills.turn("a", True),
+        lambda backend: backend.tools.turn("a", True),
     ],
 )
 async def test_users_who_share_a_backend_without_accounts_cannot_reach_what_it_keeps_for_all(action):
-    backend = SimpleNamespace(user=User("ada", owns_threads=True), http=SimpleNamespace(read=None))
+    backend = backend_for(User("ada", owns_threads=True))
     with pytest.raises(BackendError) as refused:
         await action(backend)
     assert refused.value.status == 403
@@ -62,4 +70,4 @@ async def test_users_who_share_a_backend_without_accounts_cannot_reach_what_it_k
 @pytest.mark.parametrize("percent", ["", "101", "-1", "nan", "much"])
 async def test_a_confidence_that_is_no_percentage_is_refused(percent):
     with pytest.raises(BackendError, match="from 0 to 100"):
-        await memory.edit_fact(None, "fact_1", "Text", {"percent": percent})
+        await backend_for(ANYONE).memory.edit_fact("fact_1", "Text", {"percent": percent})

@@ -4,7 +4,8 @@ import pytest
 
 from chat_app.backends.errors import BackendError
 from chat_app.backends.http import transport
-from chat_app.backends.http.client import ANYONE, Http, new_client
+from chat_app.backends.http.client import Http, new_client
+from chat_app.backends.users import ANYONE
 from chat_app.redaction import Redactor
 
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"

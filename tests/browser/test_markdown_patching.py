@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import MarkdownStream, render_markdown
 from chat_app.render.patches import diff, reset
-from chat_app.render.transcript.rows import TextRow
+from chat_app.render.rows import TextRow
 from tests.markdown.samples import DOCUMENTS, SNIPPETS
 from tests.support.chat import open_chat, rows
 from tests.support.conversation import new_id

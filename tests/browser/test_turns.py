@@ -110,14 +110,14 @@ def test_feedback_outlasts_a_reload_and_a_branch_opens(page, new_page, server, g
 
 def test_only_what_the_backend_supports_is_offered(page, server, gateway):
     async def features(_):
-        return {"threadfold": {"supports": ["pin"]}}
+        return {"threadfold": {"supports": []}}
 
     gateway.on("GET", "/api/features$", features)
     button(open_chat(page, server.url, gateway.new_thread(turns=1)), "Chat options").click()
     items = page.get_by_role("dialog").locator("a, button")
-    expect(items).to_have_text(["Pin", "Read and print", "Export as Markdown", "Export as JSON"])
+    expect(items).to_have_text(["Rename", "Pin", "Read and print", "Export as Markdown", "Export as JSON", "Delete"])
     expect(button(page, "Copy answer")).to_have_count(1)
-    expect(page.get_by_role("button", name=re.compile("Regenerate|Edit|Branch|Good answer"))).to_have_count(0)
+    expect(page.get_by_role("button", name=re.compile("Attach|Branch|Good answer"))).to_have_count(0)
 
 
 def test_an_answer_that_was_cut_short_says_so_holds_the_queue_and_can_be_continued(page, server, gateway):

@@ -4,8 +4,8 @@ import asyncio
 import random
 from contextlib import suppress
 
-from chat_app.backends.base import MESSAGE_KEY
 from chat_app.backends.errors import BackendError
+from chat_app.backends.langchain.api import MESSAGE_KEY
 from chat_app.fold.messages import Prompt
 from chat_app.fold.reducer import replay
 from tests.faults.agent import Agent

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from chat_app.backends.langchain.feed import FrameFeed
 from chat_app.fold import events as ev
 from chat_app.runs.reconnecting import RunReader
 from chat_app.threads import dispatch
@@ -25,13 +26,13 @@ def test_no_message_is_lost_doubled_or_misplaced_whatever_goes_wrong():
 
 
 def test_the_schedules_notice_when_repeated_frames_are_not_dropped(monkeypatch):
-    take = RunReader._take
+    progress = FrameFeed._progress
 
     def forgetful(self, frame):
         self._seen.clear()
-        take(self, frame)
+        return progress(self, frame)
 
-    monkeypatch.setattr(RunReader, "_take", forgetful)
+    monkeypatch.setattr(FrameFeed, "_progress", forgetful)
     with pytest.raises(AssertionError, match="doubled"):
         run_sample()
 
@@ -53,7 +54,7 @@ def test_the_schedules_notice_a_cancel_that_nobody_asked_for(monkeypatch):
     reconcile = RunReader._reconcile
 
     async def cancelling(self):
-        await self._backend.cancel(self._thread_id, self._run_id) if self._resume_after else None
+        await self._backend.runner.cancel(self._thread_id, self._run_id) if self._resume_after else None
         await reconcile(self)
 
     monkeypatch.setattr(RunReader, "_reconcile", cancelling)

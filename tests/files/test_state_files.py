@@ -1,14 +1,15 @@
 import base64
 import json
+import uuid
 from pathlib import Path
 
 import httpx
 import pytest
 
-from chat_app.backends.deerflow.files import StateFiles
-from chat_app.backends.deerflow.runner import DeerFlow
 from chat_app.backends.errors import BackendError, NotFound
-from chat_app.backends.http.client import ANYONE, Http, new_client
+from chat_app.backends.http.client import Http, new_client
+from chat_app.backends.langgraph.server import graph_backend
+from chat_app.backends.users import ANYONE
 from chat_app.redaction import Redactor
 
 STATE = json.loads((Path(__file__).parents[1] / "recordings/lg-tools/state.json").read_text())
@@ -17,8 +18,10 @@ STATE["values"]["files"]["/a.png"] = {"content": base64.b64encode(b"\x89PNG").de
 
 @pytest.fixture
 def files():
-    client = new_client("http://backend", transport=httpx.MockTransport(lambda _: httpx.Response(200, json=STATE)))
-    return StateFiles(DeerFlow(Http(client, ANYONE, Redactor())), "t")
+    transport = httpx.MockTransport(lambda request: httpx.Response(200, json=STATE if request.method == "GET" else []))
+    return graph_backend(Http(new_client("http://backend", transport=transport), ANYONE, Redactor())).files(
+        str(uuid.uuid4())
+    )
 
 
 async def test_files_are_read_from_state_and_cannot_be_edited(files):

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from chat_app.backends.deerflow.runner import DeerFlow
-from chat_app.backends.http.client import ANYONE, Http, new_client
+from chat_app.backends.deerflow.gateway import Gateway
+from chat_app.backends.http.client import Http, new_client
+from chat_app.backends.users import ANYONE
 from chat_app.fold.messages import ThreadValues
 from chat_app.redaction import Redactor
 from chat_app.render.files.paths import FileUrls
@@ -28,7 +29,9 @@ def view_of(turn, show_details=True):
     """A panel that is open on /a.md, over a thread that changes without pause."""
 
     async def connect():
-        return DeerFlow(Http(new_client("http://b", transport=httpx.MockTransport(backend_reply)), ANYONE, Redactor()))
+        return Gateway().backend(
+            Http(new_client("http://b", transport=httpx.MockTransport(backend_reply)), ANYONE, Redactor())
+        )
 
     async def changes():
         while True:
@@ -84,8 +87,8 @@ async def test_a_slow_tab_gets_one_patch_for_all_that_it_missed(monkeypatch):
         await next_patch(frames)
         held = asyncio.create_task(next_patch(frames))
         for text in ("One two", "One two three"):
-            view.watch.turns = [turn_of(write(text, None), status="waiting")]
+            view.thread_model.turns = [turn_of(write(text, None), status="waiting")]
             await asyncio.sleep(0)
         assert not held.done()
-        view.flow.confirm(1)
+        view.feed.confirm(1)
         assert "three" in await held

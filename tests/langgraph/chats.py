@@ -25,9 +25,9 @@ class Chat:
     async def begin(self, text):
         self.backend = await self.stack.backend()
         if not self.watch:
-            await self.backend.create_thread(self.id, text)
+            await self.backend.threads.create(self.id, text)
             self.watch = await self.stack.open(self.id)
-        graph = next(each for each in (await self.backend.profile()).models if each.label == self.graph)
+        graph = next(each for each in (await self.backend.runner.profile()).models if each.label == self.graph)
         await self.stack.send(self.id, RunRequest(Prompt(str(uuid.uuid4()), text), Choices(graph.name)))
 
     async def say(self, text):

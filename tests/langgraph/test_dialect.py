@@ -4,13 +4,14 @@ import httpx
 import pytest
 
 from chat_app.backends.connection import Connection
-from chat_app.backends.deerflow.runner import DeerFlow
+from chat_app.backends.deerflow.runner import GatewayRunner
 from chat_app.backends.errors import BackendError
-from chat_app.backends.http.client import ANYONE, new_client
-from chat_app.backends.langchain.frames import Frame, Translator
+from chat_app.backends.http.client import Frame, new_client
+from chat_app.backends.langchain.frames import Translator
 from chat_app.backends.langchain.reader import Reader
 from chat_app.backends.langgraph import cursors
-from chat_app.backends.langgraph.runner import LangGraph
+from chat_app.backends.langgraph.runner import GraphRunner
+from chat_app.backends.users import ANYONE
 from chat_app.fold.events import MessageDelta
 from chat_app.fold.turn import Turn
 from chat_app.redaction import Redactor
@@ -31,7 +32,7 @@ def connection(answers, key=""):
 
 @pytest.mark.parametrize("health", [MISSING, PAGE, HEALTHY, REFUSED, DOWN, {"status_code": 200, "text": "OK"}])
 async def test_a_langgraph_server_is_known_whatever_it_says_of_its_health(health):
-    assert type(await connection({"/health": health, "/info": INFO}, "key").backend(ANYONE)) is LangGraph
+    assert type((await connection({"/health": health, "/info": INFO}, "key").backend(ANYONE)).runner) is GraphRunner
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ async def test_any_other_server_is_refused_with_the_cause_and_asked_again(health
         await link.backend(ANYONE)
     answers["/health"] = {"status_code": 200, "json": {"service": "deer-flow-gateway"}}
     answers["/api/features"] = HEALTHY
-    assert type(await link.backend(ANYONE)) is DeerFlow
+    assert type((await link.backend(ANYONE)).runner) is GatewayRunner
 
 
 async def numbered(sent, cursor=""):

@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.backends.langgraph.resume import resume_request
+from chat_app.backends.base import Decisions
 from chat_app.fold.decisions import Decision
 from chat_app.fold.subtasks import card_of
 from chat_app.fold.text import joined
@@ -20,7 +20,9 @@ async def played(name, between=None, **options):
             request = None
             if "command" in run.body:
                 backend, waiting = await replay.stack.backend(), replay.watch.turns[-1]
-                request = await resume_request(backend, replay.thread_id, waiting, "resume", [Decision("approve")])
+                request = await backend.runner.prepare(
+                    replay.thread_id, Decisions("resume", waiting, [Decision("approve")])
+                )
             await replay.begin(run, request)
             for _ in run.frames:
                 await replay.release()

@@ -8,10 +8,11 @@ import pytest
 
 from chat_app.backends.base import RunRequest
 from chat_app.backends.errors import BackendError, Conflict, NotFound
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.fold.decisions import REPLY, REPLY_AS_JSON, Decision
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import call_status, card_of
+from chat_app.fold.turn import Turn
 from chat_app.redaction import Redactor
 from tests.langgraph.chats import APPROVE, Chat
 from tests.support.clock import until
@@ -108,7 +109,7 @@ async def test_an_edit_that_the_graph_refuses_can_be_answered_again_or_skipped(s
     first = chat.watch.turns[0]
     assert call_status(first, first.last_reply, first.last_reply.calls[0]) == "stopped"
     assert langgraph.deployed() == []
-    assert [bool(record.prompt.answers) for record in await chat.backend.runs(chat.id)] == [False, True, False]
+    assert [bool(record.prompt.answers) for record in await chat.backend.threads.runs(chat.id)] == [False, True, False]
 
 
 async def test_regenerate_and_edit_rewind_the_graph(stack):
@@ -129,10 +130,10 @@ async def test_turns_that_the_graph_summarizes_away_stay_and_the_thread_keeps_it
     chat.graph = "agent"
     await chat.say("two")
     await chat.say("three")
-    assert len((await chat.backend.checkpoint(chat.id)).messages) == 2
+    assert len((await chat.backend.threads.checkpoint(chat.id)).messages) == 2
     assert words(chat.watch.turns)[:5] == ["one", "Message 1 was: one", "two", "Message 2 was: two", "three"]
     assert len(words(chat.watch.turns)) == 6
-    graphs = {each.name: each.label for each in (await chat.backend.profile()).models}
+    graphs = {each.name: each.label for each in (await chat.backend.runner.profile()).models}
     assert (graphs[chat.watch.values.model], chat.watch.values.title) == ("forgetful", "one")
     await chat.assert_cold_load_agrees()
 
@@ -148,18 +149,30 @@ async def test_a_subgraph_streams_whatever_its_nodes_are_called(stack, langgraph
 async def test_a_user_has_only_their_own_threads(stack):
     ann, bob = [await stack.backend(User(f"{name}-{uuid.uuid4()}", owns_threads=True)) for name in ("ann", "bob")]
     older, newer, unowned = (str(uuid.uuid4()) for _ in range(3))
-    await ann.create_thread(older, "Older")
-    await ann.pin(older, True)
-    await ann.create_thread(newer, "Newer")
-    await ann.rename(newer, "Renamed")
-    await (await stack.backend()).create_thread(unowned, "Nobody's")
-    assert [(each.title, each.pinned) for each in await ann.threads(5)] == [("Older", True), ("Renamed", False)]
-    assert [each.id for each in await ann.threads(1, 1)] == [newer]
-    await bob.create_thread(older, "Mine now")
-    assert await bob.threads(5) == []
+    await ann.threads.create(older, "Older")
+    await ann.threads.pin(older, True)
+    await ann.threads.create(newer, "Newer")
+    await ann.threads.rename(newer, "Renamed")
+    await (await stack.backend()).threads.create(unowned, "Nobody's")
+    assert [(each.title, each.pinned) for each in await ann.threads.summaries(5)] == [
+        ("Older", True),
+        ("Renamed", False),
+    ]
+    assert [each.id for each in await ann.threads.summaries(1, 1)] == [newer]
+    await bob.threads.create(older, "Mine now")
+    assert await bob.threads.summaries(5) == []
     for thread in (older, unowned, "not-a-uuid"):
-        asking = bob.runs(thread), bob.checkpoint(thread), bob.rename(thread, "x"), bob.delete(thread)
-        running = bob.start(thread, RunRequest(Prompt("p", "hi"))), bob.cancel(thread, "r"), bob.join(thread, "r", "")
+        asking = (
+            bob.threads.runs(thread),
+            bob.threads.checkpoint(thread),
+            bob.threads.rename(thread, "x"),
+            bob.threads.delete(thread),
+        )
+        running = (
+            bob.runner.start(thread, RunRequest(Prompt("p", "hi"))),
+            bob.runner.cancel(thread, "r"),
+            anext(bob.runner.follow(thread, "r", Turn).join("")),
+        )
         assert {type(each) for each in await asyncio.gather(*asking, *running, return_exceptions=True)} == {NotFound}
-    await ann.delete(newer)
-    assert [each.title for each in await ann.threads(5)] == ["Older"]
+    await ann.threads.delete(newer)
+    assert [each.title for each in await ann.threads.summaries(5)] == ["Older"]

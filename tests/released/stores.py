@@ -74,7 +74,7 @@ async def opened(name, tmp_path, database_url=None):
 
 
 async def thread_ids(backend):
-    return {thread.title: thread.id for thread in await backend.threads(50)}
+    return {thread.title: thread.id for thread in await backend.threads.summaries(50)}
 
 
 def check_rows(rows, expected):

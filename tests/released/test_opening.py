@@ -1,6 +1,5 @@
 import pytest
 
-from chat_app.backends.deerflow.files import files_of
 from chat_app.fold.messages import Prompt
 from chat_app.fold.thread import Thread, with_logged
 from chat_app.fold.transcript import turns_of
@@ -66,7 +65,7 @@ async def test_the_built_in_backends_files_are_served(tmp_path):
         stored = [path for path in (FOLDER / "built_in" / "files").rglob("*") if path.is_file()]
         assert len(stored) == 6
         for path in stored:
-            files = await files_of(backend, path.parts[-3])
+            files = backend.files(path.parts[-3])
             head = await files.head(f"/mnt/user-data/{path.parent.name}/{path.name}", 10_000)
             assert head.data == path.read_bytes()
 
@@ -75,12 +74,12 @@ async def test_the_built_in_agent_goes_on_from_its_checkpoint(tmp_path):
     async with opened("built_in", tmp_path) as stack:
         backend = await stack.backend()
         thread_id = (await thread_ids(backend))["Interest report"]
-        before = (await backend.checkpoint(thread_id)).messages
+        before = (await backend.threads.checkpoint(thread_id)).messages
         await stack.send(thread_id, Prompt("next", "One more thing"))
         turns = await settled(await stack.open(thread_id))
         assert (words(turns)[-2], turns[-1].status) == ("One more thing", "succeeded")
         assert len(before) > 15
-        assert (await backend.checkpoint(thread_id)).messages[:-2] == before
+        assert (await backend.threads.checkpoint(thread_id)).messages[:-2] == before
 
 
 def test_an_exported_run_plays_to_its_end():

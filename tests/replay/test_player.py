@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from chat_app.backends.errors import NotFound
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Action, Call, Interrupt, Reply, Result, Subtask, SubtaskStep
 from chat_app.fold.turn import Turn
@@ -35,6 +35,7 @@ async def playing(events, more=None):
     async def collect():
         async for frame in player.frames(events, more):
             frames.append(frame)
+            player.feeds["rows"].confirm(len(frames))
 
     task = asyncio.create_task(collect())
     await until(lambda: frames)

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from chat_app.backends.base import Choices
-from chat_app.backends.http.client import ANYONE
+from chat_app.backends.users import ANYONE
 from chat_app.fold.messages import Prompt
 from chat_app.fold.outcome import LOST, SHUT_DOWN
 from chat_app.render.export.document import as_markdown

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.fold import events as ev
 from chat_app.runs.recorder import Recorder
 from chat_app.storage import schema
@@ -135,7 +135,7 @@ async def test_a_run_is_not_shown_to_the_next_owner_of_its_threads_id():
     async with Chat() as chat:
         backend = await chat.stack.backend(User("ann"))
         run = chat.thread.start_elsewhere("Private").echo()
-        chat.stack.hub.follow(backend, chat.thread.id, await backend.run(chat.thread.id, run.id))
+        chat.stack.hub.follow(backend, chat.thread.id, await backend.runner.status(chat.thread.id, run.id))
         await idle()
         for _ in ("unwritten", "written"):
             assert len(await chat.stack.log.turns("ann", chat.thread.id, None, ())) == 1

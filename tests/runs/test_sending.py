@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from chat_app.backends.base import RunRequest
-from chat_app.backends.deerflow.runner import answer_body
 from chat_app.backends.errors import BackendError, Conflict, Unavailable
+from chat_app.backends.langchain.inputs import answer_body
 from chat_app.fold.messages import Prompt
 from chat_app.fold.reducer import MISSING
 from tests.runs.chats import Chat

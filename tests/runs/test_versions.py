@@ -6,7 +6,7 @@ import json
 import httpx
 import pytest
 
-from chat_app.backends.connection import TOO_OLD
+from chat_app.backends.deerflow.gateway import TOO_OLD
 from chat_app.fold.messages import Attachment
 from tests.runs.chats import Chat
 from tests.support.clock import simulated
@@ -54,7 +54,7 @@ async def test_2_0_chats_and_runs_a_turn_again():
         assert (chat.words, chat.statuses) == (["Go on", "Second"], ["succeeded"])
         assert [each["type"] for each in chat.thread.state["messages"]] == ["system", "human", "ai"]
         await chat.reloads_the_same("absent")
-        assert "branch" not in (await (await chat.stack.backend()).profile()).supports
+        assert (await chat.stack.backend()).branches is None
 
 
 @simulated

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from chat_app.backends.connection import Connection
 from chat_app.backends.errors import Unavailable
-from chat_app.backends.http.client import ANYONE, User, new_client
+from chat_app.backends.http.client import new_client
+from chat_app.backends.users import ANYONE, User
 from chat_app.fold.reducer import replay
 from chat_app.redaction import Redactor
 from chat_app.render.words import Query
@@ -64,7 +65,7 @@ class App:
     async def log_run(self, thread, question, answer, finish="success", stored=True):
         """A run that passes through us."""
         run, backend = thread.start_elsewhere(question).echo(), await self.backend()
-        record = await backend.run(thread.id, run.id)
+        record = await backend.runner.status(thread.id, run.id)
         run.say(answer) if stored else run.chunk("draft", answer)
         run.finish(finish)
         await self.hub.follow(backend, thread.id, record).task
@@ -189,7 +190,7 @@ async def test_what_a_later_run_takes_back_leaves_the_index_and_the_runs_export(
     first = await app.log_run(thread, "Tell", "Forbidden words")
     assert await app.find("forbidden") == ["Forbidden words"]
     run = thread.start_elsewhere("Take it back").echo()
-    following = app.hub.follow(backend, thread.id, await backend.run(thread.id, run.id))
+    following = app.hub.follow(backend, thread.id, await backend.runner.status(thread.id, run.id))
     await until(lambda: run.listeners)
     *kept, forbidden, prompt = thread.state["messages"]
     thread.state["messages"] = kept

@@ -7,8 +7,8 @@ import pytest
 
 from chat_app.backends.base import Choices
 from chat_app.backends.errors import BackendError, NotFound
-from chat_app.backends.http.client import ANYONE, User
 from chat_app.backends.http.transport import Transport
+from chat_app.backends.users import ANYONE, User
 from chat_app.fold.messages import Attachment, Prompt
 from chat_app.storage.database import Database, DatabaseError
 from chat_app.storage.schema import unsent_files
@@ -43,7 +43,7 @@ class Draft:
     async def send(self, *files, removed=(), queued=False, meanwhile=None):
         prompt = Prompt(new_id(), "Read", files)
         async with self.attachments.sending(self.backend, self.thread, files, removed) as delete_removed:
-            await self.backend.create_thread(self.thread, "Read")
+            await self.backend.threads.create(self.thread, "Read")
             await delete_removed()
             if meanwhile:
                 await meanwhile()
@@ -64,7 +64,7 @@ class Draft:
         return sorted(path.name for path in self.folder.glob("files/*/uploads/*"))
 
     async def chats(self):
-        return [each.id for each in await self.backend.threads(10)]
+        return [each.id for each in await self.backend.threads.summaries(10)]
 
     async def rows(self):
         return await self.stack.database.run(lambda db: db.execute(unsent_files.select()).all())
@@ -167,7 +167,7 @@ async def test_the_files_of_a_removed_queued_message_and_of_an_abandoned_draft_g
 
 async def test_an_empty_chat_that_another_client_made_stays(drafting):
     async with drafting() as draft:
-        await draft.backend.create_thread(draft.thread, "Made elsewhere")
+        await draft.backend.threads.create(draft.thread, "Made elsewhere")
         draft.is_new = False
         await draft.attach("a.txt")
         await draft.remove("a.txt")

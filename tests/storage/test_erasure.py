@@ -9,9 +9,10 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from chat_app.backends.base import OWNER_KEY, Choices
+from chat_app.backends.base import Choices
 from chat_app.backends.errors import BackendError
-from chat_app.backends.http.client import ANYONE, User
+from chat_app.backends.langchain.api import OWNER_KEY
+from chat_app.backends.users import ANYONE, User
 from chat_app.fold.messages import Prompt
 from chat_app.search import indexing
 from chat_app.storage import search_index
@@ -51,7 +52,7 @@ class Site(Stack):
         """A thread that has `word` in its log, its index, its queue and its choices."""
         thread = self.gateway.new_thread(word, metadata={OWNER_KEY: user.id})
         run, backend = thread.start_elsewhere(word), await self.backend(user)
-        following = self.hub.follow(backend, thread.id, await backend.run(thread.id, run.id)).task
+        following = self.hub.follow(backend, thread.id, await backend.runner.status(thread.id, run.id)).task
         run.answer(word)
         await following
         await self.log.flush()

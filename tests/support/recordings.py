@@ -16,7 +16,8 @@ from pathlib import Path
 
 import httpx
 
-from chat_app.backends.base import MESSAGE_KEY, RunRequest
+from chat_app.backends.base import RunRequest
+from chat_app.backends.langchain.api import MESSAGE_KEY
 from chat_app.backends.langchain.reader import Reader
 from tests.support.clock import idle, until
 from tests.support.stack import Stack, settled

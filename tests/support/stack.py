@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from chat_app.backends.base import RunRequest
 from chat_app.backends.connection import Connection
-from chat_app.backends.http.client import ANYONE, new_client
+from chat_app.backends.http.client import new_client
+from chat_app.backends.users import ANYONE
 from chat_app.fold.messages import Prompt
 from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.text import joined
@@ -28,6 +29,7 @@ from chat_app.storage.log import RunLog
 from chat_app.storage.schema import batches, runs
 from chat_app.threads.dispatch import Dispatcher
 from chat_app.threads.model import ThreadModel
+from chat_app.threads.open_threads import OpenThreads
 from tests.support.clock import idle, until
 
 
@@ -40,6 +42,8 @@ def scratch_database():
 
 
 class Stack:
+    user = ANYONE
+
     def __init__(self, transport, database=None, secrets=()):
         self.connection = Connection(new_client("http://backend.test", transport=transport), Redactor(secrets))
         self.database = database or scratch_database()
@@ -57,6 +61,7 @@ class Stack:
         self.log = RunLog(self.database)
         self.hub = Hub(FollowerContext(self.log, Claims(self.database)))
         self.dispatcher = Dispatcher(self.hub)
+        self.open_threads = OpenThreads(self.hub)
         self._tasks = {None: asyncio.create_task(self.log.keep_writing())}
 
     async def _kill(self):
@@ -78,13 +83,15 @@ class Stack:
             await self.log.delete_before(math.inf)
         self._start()
 
-    async def backend(self, user=ANYONE):
-        return await self.connection.backend(user)
+    async def backend(self, user=None):
+        return await self.connection.backend(user or self.user)
 
-    def watch(self, thread_id, run_hint="", user=ANYONE):
+    def watch(self, thread_id, run_hint="", user=None):
         """A tab that has begun to open the thread."""
         watch = ThreadModel(self.hub, lambda: self.backend(user), thread_id)
-        self._tasks[watch] = asyncio.create_task(watch.keep_current(run_hint))
+        self._tasks[watch] = asyncio.create_task(watch.keep_current())
+        if run_hint:
+            self._tasks[watch, run_hint] = asyncio.create_task(watch.rejoin(run_hint))
         return watch
 
     async def open(self, thread_id, **options):

@@ -15,7 +15,7 @@ from chat_app.runs.hub import Hub
 from chat_app.storage.log import RunKey, RunLog
 from chat_app.storage.marks import mark_run, marks_of, unmark
 from chat_app.storage.schema import runs
-from chat_app.threads.listing import PAGE, Listing
+from chat_app.threads.listing import PAGE, Listing, Listings
 from chat_app.views.sidebar import SidebarView
 from tests.support.stack import scratch_database
 
@@ -39,7 +39,11 @@ class Threads:
     def ordered(self):
         return sorted(self.all.values(), key=lambda each: (each.pinned, each.updated_at), reverse=True)
 
-    async def threads(self, limit, offset):
+    @property
+    def threads(self):
+        return self
+
+    async def summaries(self, limit, offset):
         self.asked.append(limit)
         page = self.ordered()[offset : offset + limit]
         await asyncio.sleep(0)
@@ -105,7 +109,8 @@ async def test_no_thread_is_skipped_whatever_happens_elsewhere(listing, seed):
 
 async def test_fifty_tabs_share_one_read():
     hub, backend = Hub(FollowerContext(RunLog(scratch_database()), Claims(scratch_database()))), Threads(3)
-    viewers = [SidebarView(hub, "many tabs") for _ in range(50)]
+    listings = Listings(hub)
+    viewers = [SidebarView(hub, listings.of("many tabs")) for _ in range(50)]
 
     async def first_patch(view):
         with view.attached():

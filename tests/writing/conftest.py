@@ -1,7 +1,8 @@
 import pytest
 
 from chat_app.backends.connection import Connection
-from chat_app.backends.http.client import ANYONE, new_client
+from chat_app.backends.http.client import new_client
+from chat_app.backends.users import ANYONE
 from chat_app.redaction import Redactor
 from tests.support.gateway import Gateway
 

@@ -29,7 +29,7 @@ class Desk:
         self.queue = self.queues.of(self.backend.user.id, self.thread.id)
 
     async def close(self):
-        for task in list(queues._working):
+        for task in list(self.queues.working):
             task.cancel()
         await self.hub.close()
 
@@ -41,7 +41,7 @@ class Desk:
 
     async def at_rest(self):
         """What has run and what is queued, once the queue has done all that it will."""
-        await asyncio.wait_for(asyncio.gather(*queues._working), 15)
+        await asyncio.wait_for(asyncio.gather(*self.queues.working), 15)
         queued = await self.queue.store.follow_ups()
         return [run.text for run in self.thread.runs.values()], [item.prompt.text for item in queued]
 

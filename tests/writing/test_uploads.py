@@ -5,20 +5,22 @@ import httpx
 import pytest
 from starlette.requests import Request
 
-from chat_app.backends.deerflow import uploads
 from chat_app.backends.errors import BackendError, NotFound
-from chat_app.backends.http.client import User
+from chat_app.backends.users import User
 from chat_app.fold.messages import Attachment
 from chat_app.runs.claims import Claims
 from chat_app.runs.follower import FollowerContext
 from chat_app.runs.hub import Hub
 from chat_app.storage.database import Database
 from chat_app.storage.log import RunLog
+from chat_app.threads import uploads
 from chat_app.threads.attachments import Attachments
 from chat_app.web import uploads as routes
 from tests.support.uploads import serve_uploads
 
 AWKWARD = bytes(range(256)) + b"\r\n--boundary--\r\n"
+
+RESERVATIONS = uploads.Reservations()
 
 
 async def chunks(*pieces):
@@ -27,8 +29,8 @@ async def chunks(*pieces):
 
 
 async def upload(backend, wanted, content=b"x"):
-    async with uploads.reserved_name(backend, "t1", wanted) as name:
-        return await uploads.store(backend, "t1", Attachment(name, len(content)), chunks(content))
+    async with RESERVATIONS.name(backend, "t1", wanted) as name:
+        return await backend.uploads.store("t1", Attachment(name, len(content)), chunks(content))
 
 
 @pytest.fixture
@@ -88,7 +90,7 @@ async def test_a_chunk_reaches_the_backend_before_the_next_is_read(gateway, back
         yield b"last"
 
     gateway.on("POST", "/uploads$", receive)
-    assert (await uploads.store(backend, "t1", Attachment("a", 9), slowly())).path == "/a"
+    assert (await backend.uploads.store("t1", Attachment("a", 9), slowly())).path == "/a"
 
 
 @pytest.mark.parametrize(

@@ -1,72 +1,40 @@
 """The gateway's own accounts."""
 
-from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
 import httpx
 import msgspec
 
 from chat_app.backends import errors
-from chat_app.backends.connection import Connection
-from chat_app.backends.deerflow.runner import DeerFlow
-from chat_app.backends.http.client import ANYONE
+from chat_app.backends.accounts import Account, Credentials, Provider, Refused, Setup
+from chat_app.backends.http import failures
 
 T = TypeVar("T")
 
 AUTH = "/api/v1/auth"
-CALLBACK_PATH = f"{AUTH}/callback"
 
 
-class Refused(Exception):
-    """`code` says why, in the gateway's terms where it has any."""
+class GatewayAccounts:
+    def __init__(self, client: httpx.AsyncClient, is_gateway: Callable[[], Awaitable[bool]]) -> None:
+        self._client = client
+        self._is_gateway = is_gateway
 
-    def __init__(self, code: str) -> None:
-        super().__init__(code)
-        self.code = code
+    def headers(self, credentials: Credentials) -> dict[str, str]:
+        cookies = f"access_token={credentials.access}; csrf_token={credentials.csrf}"
+        return {"Cookie": cookies, "X-CSRF-Token": credentials.csrf}
 
+    def on_refusal(self, listener: Callable[[str], None]) -> None:
+        async def notice(response: httpx.Response) -> None:
+            if response.status_code == 401 and AUTH not in response.url.path:
+                listener(response.request.headers.get("cookie", ""))
 
-@dataclass(frozen=True)
-class Credentials:
-    access: str = field(repr=False)
-    csrf: str = field(repr=False)
-
-    @classmethod
-    def set_by(cls, response: httpx.Response) -> Self:
-        try:
-            return cls(response.cookies["access_token"], response.cookies["csrf_token"])
-        except KeyError:
-            raise errors.unexpected(response) from None
-
-    @property
-    def headers(self) -> dict[str, str]:
-        return {"Cookie": f"access_token={self.access}; csrf_token={self.csrf}", "X-CSRF-Token": self.csrf}
-
-
-class Account(msgspec.Struct):
-    id: str
-    email: str
-    needs_setup: bool = False  # an admin has reset the password
-    oauth_provider: str | None = None
-
-
-class Setup(msgspec.Struct):
-    needs_setup: bool = False  # there is no admin yet
-    registration_enabled: bool = False
-
-
-class Provider(msgspec.Struct):
-    id: str
-    display_name: str
-
-
-class Accounts:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self._client.event_hooks["response"].append(notice)
 
     async def exist(self) -> bool:
         """With auth off the gateway still says that it needs setting up, so only `me` can tell."""
-        if not isinstance(await self._connection.backend(ANYONE), DeerFlow):
+        if not await self._is_gateway():
             return False
         try:
             await self.account(None)
@@ -77,7 +45,9 @@ class Accounts:
         return False
 
     async def account(self, credentials: Credentials | None) -> Account:
-        return _read(await self._request("GET", "/me", headers=credentials.headers if credentials else {}), Account)
+        return _read(
+            await self._request("GET", "/me", headers=self.headers(credentials) if credentials else {}), Account
+        )
 
     async def setup(self) -> Setup:
         return _read(await self._request("GET", "/setup-status"), Setup)
@@ -99,10 +69,9 @@ class Accounts:
         # After a reset, the gateway wants the address confirmed too.
         body = {"current_password": current, "new_password": new}
         body |= {"new_email": account.email} if account.needs_setup else {}
-        return await self._submit("/change-password", json=body, headers=credentials.headers)
+        return await self._submit("/change-password", json=body, headers=self.headers(credentials))
 
     async def begin_sso(self, provider: str, origin: str) -> tuple[str, str]:
-        """Where to send the browser, and the cookies that `finish_sso` needs back."""
         response = await self._request("GET", f"/oauth/{quote(provider, safe='')}", headers=_seen_at(origin))
         if not response.has_redirect_location:
             raise Refused("sso_failed")
@@ -114,19 +83,26 @@ class Accounts:
         if "access_token" not in response.cookies:
             reasons = parse_qs(urlsplit(response.headers.get("location", "")).query).get("error", ["sso_failed"])
             raise Refused(reasons[0])
-        return Credentials.set_by(response)
+        return _credentials(response)
 
     async def _submit(self, path: str, **options: Any) -> Credentials:
         response = await self._request("POST", path, **options)
         if response.is_client_error:
             raise Refused(_reason(response))
-        return Credentials.set_by(_successful(response))
+        return _credentials(_successful(response))
 
     async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
-            return await self._connection.client.request(method, AUTH + path, **options)
+            return await self._client.request(method, AUTH + path, **options)
         except httpx.HTTPError as error:
-            raise errors.from_transport(error) from error
+            raise failures.from_transport(error) from error
+
+
+def _credentials(response: httpx.Response) -> Credentials:
+    try:
+        return Credentials(response.cookies["access_token"], response.cookies["csrf_token"])
+    except KeyError:
+        raise failures.unexpected(response) from None
 
 
 def _seen_at(origin: str) -> dict[str, str]:
@@ -137,7 +113,7 @@ def _seen_at(origin: str) -> dict[str, str]:
 
 def _successful(response: httpx.Response) -> httpx.Response:
     if not response.is_success:
-        raise errors.from_response(response)
+        raise failures.from_response(response)
     return response
 
 
@@ -145,7 +121,7 @@ def _read(response: httpx.Response, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(_successful(response).content, type=shape)
     except msgspec.DecodeError:
-        raise errors.unexpected(response) from None
+        raise failures.unexpected(response) from None
 
 
 def _reason(response: httpx.Response) -> str:
@@ -156,7 +132,7 @@ def _reason(response: httpx.Response) -> str:
             return code
         case {"detail": [{"loc": [*_, str(name)]}, *_]}:
             return "bad_email" if "email" in name else "weak_password"
-    raise errors.from_response(response)
+    raise failures.from_response(response)
 
 
 def _read_error(response: httpx.Response) -> Any:

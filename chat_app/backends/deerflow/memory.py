@@ -1,5 +1,6 @@
 """What the gateway remembers about a user from one thread to the next."""
 
+import asyncio
 import json
 import uuid
 from contextlib import suppress
@@ -8,10 +9,11 @@ from typing import Any
 
 import msgspec
 
-from chat_app.backends.base import Backend
 from chat_app.backends.deerflow.switches import segment
 from chat_app.backends.errors import BackendError
+from chat_app.backends.langchain.api import Api
 from chat_app.backends.langchain.reader import Json
+from chat_app.backends.parts import Fact, Remembered, Summary, Traits
 
 SUMMARIES = {
     ("user", "workContext"): "Work",
@@ -25,57 +27,42 @@ MAX_FACT_CHARS = 2000
 NOT_JSON = "This file is not JSON. Choose a file that was made with Export."
 NOT_MEMORY = "This file is not an exported memory: it needs a list of facts, each with its content."
 
-Traits = dict[str, str]  # `category` and `percent` as a form holds them, if the user changed them
-
 
 @dataclass(frozen=True)
-class Summary:
-    title: str
-    text: str
+class GatewayMemory:
+    api: Api
 
+    async def read(self) -> Remembered:
+        return await self._call("GET")
 
-@dataclass(frozen=True)
-class Fact:
-    id: str
-    text: str
-    category: str
-    percent: int  # how sure the agent is
+    async def clear(self) -> Remembered:
+        return await self._call("DELETE")
 
+    async def add_fact(self, text: str, traits: Traits) -> Remembered:
+        """What the user says is certain, unless they say not. A full memory drops its least certain facts first."""
+        return await self._call("POST", "/facts", json={"confidence": 1} | _body(text, traits))
 
-@dataclass(frozen=True)
-class Remembered:
-    summaries: tuple[Summary, ...] = ()
-    facts: tuple[Fact, ...] = ()  # newest first
+    async def edit_fact(self, fact_id: str, text: str, traits: Traits) -> Remembered:
+        return await self._call("PATCH", f"/facts/{segment(fact_id)}", json=_body(text, traits))
 
+    async def delete_fact(self, fact_id: str) -> Remembered:
+        return await self._call("DELETE", f"/facts/{segment(fact_id)}")
 
-async def read(backend: Backend) -> Remembered:
-    return await _call(backend, "GET")
+    async def export(self) -> bytes:
+        path = self._path("/export")
+        return await self.api.http.read(lambda raw: msgspec.json.format(msgspec.json.encode(raw)), "GET", path)
 
+    async def replace(self, file: bytes) -> None:
+        document = await asyncio.to_thread(document_from, file)
+        await self._call("POST", "/import", content=document, headers={"content-type": "application/json"})
 
-async def clear(backend: Backend) -> Remembered:
-    return await _call(backend, "DELETE")
+    async def _call(self, method: str, rest: str = "", **options: Any) -> Remembered:
+        return await self.api.http.read(_remembered, method, self._path(rest), **options)
 
-
-async def add_fact(backend: Backend, text: str, traits: Traits) -> Remembered:
-    """What the user says is certain, unless they say otherwise. A full memory drops its least certain facts first."""
-    return await _call(backend, "POST", "/facts", json={"confidence": 1} | _body(text, traits))
-
-
-async def edit_fact(backend: Backend, fact_id: str, text: str, traits: Traits) -> Remembered:
-    return await _call(backend, "PATCH", f"/facts/{segment(fact_id)}", json=_body(text, traits))
-
-
-async def delete_fact(backend: Backend, fact_id: str) -> Remembered:
-    return await _call(backend, "DELETE", f"/facts/{segment(fact_id)}")
-
-
-async def export(backend: Backend) -> bytes:
-    path = _path(backend, "/export")
-    return await backend.http.read(lambda raw: msgspec.json.format(msgspec.json.encode(raw)), "GET", path)
-
-
-async def replace(backend: Backend, document: bytes) -> None:
-    await _call(backend, "POST", "/import", content=document, headers={"content-type": "application/json"})
+    def _path(self, rest: str) -> str:
+        if self.api.user.owns_threads:
+            raise BackendError("This backend keeps one memory for all users, so it is not shown here.", 403)
+        return f"/api/memory{rest}"
 
 
 def document_from(file: bytes) -> bytes:
@@ -120,16 +107,6 @@ def _checked(text: str) -> str:
     if len(text) > MAX_FACT_CHARS:
         raise BackendError("A fact can have 2,000 characters at most.")
     return text
-
-
-def _path(backend: Backend, rest: str) -> str:
-    if backend.user.owns_threads:
-        raise BackendError("This backend keeps one memory for all users, so it is not shown here.", 403)
-    return f"/api/memory{rest}"
-
-
-async def _call(backend: Backend, method: str, rest: str = "", **options: Any) -> Remembered:
-    return await backend.http.read(_remembered, method, _path(backend, rest), **options)
 
 
 def _remembered(raw: Json) -> Remembered:

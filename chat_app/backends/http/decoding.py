@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+# What reading a value of the wrong shape raises.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 # Whole escapes and pairs match first, so that only half a pair is left for the group.
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|\\)", re.IGNORECASE)
 

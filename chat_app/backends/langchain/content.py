@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from chat_app.fold.messages import PICTURE_URL
+
 MAX_PICTURE_CHARS = 4_000_000  # of all the pictures in one message
 
-# No SVG: it can hold scripts.
-_PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,[A-Za-z0-9+/=\r\n]+")
 _UNSAFE_IN_URL = re.compile(r"[\s<>\\]")
 _MEDIA = {
     **dict.fromkeys(("image", "image_url", "input_image"), "image"),
@@ -91,7 +91,7 @@ def _image_url(block: Any) -> str:
 
 def _picture(block: Any) -> str:
     url = _image_url(block)
-    return url if _PICTURE.fullmatch(url) else ""
+    return url if PICTURE_URL.fullmatch(url) else ""
 
 
 def _address(block: Any) -> str:

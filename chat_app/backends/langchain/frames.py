@@ -1,18 +1,19 @@
 """One run's stream frames turned into changes."""
 
 import logging
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
-from chat_app.backends.http.decoding import decode
+from chat_app.backends.http.client import Frame
+from chat_app.backends.http.decoding import MALFORMED, decode
 from chat_app.backends.langchain.arguments import ArgumentStream
 from chat_app.backends.langchain.content import text_and_reasoning
-from chat_app.backends.langchain.reader import MALFORMED, Json, Reader, as_list, identity, injected
+from chat_app.backends.langchain.graph_state import speaks_to_user
+from chat_app.backends.langchain.reader import Json, Reader, as_list, identity, injected
 from chat_app.backends.langchain.removals import Removals
 from chat_app.backends.langchain.short_forms import MADE_UP_ID
 from chat_app.backends.langchain.subagents import SubagentFrames, task_event
-from chat_app.backends.langgraph.state import speaks_to_user
 from chat_app.fold import events as ev
 from chat_app.fold.copies import paired
 from chat_app.fold.drafts import gist
@@ -21,12 +22,6 @@ from chat_app.fold.snapshots import from_snapshot, from_update
 from chat_app.fold.turn import Turn
 
 logger = logging.getLogger(__name__)
-
-
-class Frame(NamedTuple):
-    event: str
-    data: str
-    id: str = ""
 
 
 class Translator:
@@ -41,6 +36,10 @@ class Translator:
 
     def changes(self, frame: Frame, turn: Turn) -> list[ev.Change]:
         """Nothing for a frame that is unknown or malformed: the stored messages make up for it when the run ends."""
+        if turn.after_gap:
+            # A further fragment of a call's arguments would be joined to the wrong place.
+            self._arguments.clear()
+            self._callers.clear()
         event, _, namespace = frame.event.partition("|")
         try:
             data = decode(frame.data)
@@ -51,11 +50,6 @@ class Translator:
         except MALFORMED as error:
             logger.warning("Skipped a malformed %r frame (%s)", event[:40], type(error).__name__)
             return []
-
-    def forget_fragments(self) -> None:
-        """After a gap, further fragments would be joined to the wrong place."""
-        self._arguments.clear()
-        self._callers.clear()
 
     def _is_news(self, change: ev.Change, turn: Turn) -> bool:
         """The stream may lag behind loaded state, and an old result must not finish a newer call of the same id."""

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from chat_app.backends.http.decoding import decode
+from chat_app.backends.http.decoding import MALFORMED, decode
 from chat_app.backends.langchain.citations import citations
 from chat_app.backends.langchain.content import pictures, prompt_text, result_text, text_and_reasoning
 from chat_app.backends.langchain.interrupts import read_interrupt
@@ -37,8 +37,6 @@ from chat_app.fold.thinking import absorb, flushed
 from chat_app.redaction import Redactor
 
 Json = dict[str, Any]
-# What reading a value of the wrong shape raises.
-MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 MAX_RESULT_CHARS = 200_000
 SHOWN_KEY = "threadfold_shown"  # an answer with the masks that its question was shown with
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from chat_app.backends.http.decoding import decode
-from chat_app.backends.langchain.reader import MALFORMED, Json, Reader, as_list
+from chat_app.backends.http.decoding import MALFORMED, decode
+from chat_app.backends.langchain.reader import Json, Reader, as_list
 from chat_app.fold.text import pretty
 
 MADE_UP_ID = "threadfold_made_up_id"

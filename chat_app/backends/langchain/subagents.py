@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from chat_app.backends.langchain.graph_state import speaks_to_user
 from chat_app.backends.langchain.reader import Json, Reader, as_list, read_usage, subtask_status
-from chat_app.backends.langgraph.state import speaks_to_user
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Subtask, Usage
 from chat_app.fold.subtasks import identity_of, updated

@@ -8,7 +8,7 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from chat_app.backends.langchain.frames import Frame
+from chat_app.backends.http.client import Frame
 
 FROM_THE_START = "-1"
 

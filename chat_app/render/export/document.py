@@ -9,7 +9,7 @@ import msgspec
 from chat_app.fold.messages import Prompt, Reply
 from chat_app.fold.turn import Turn
 from chat_app.languages import ENGLISH, Language
-from chat_app.render.transcript.tools import presented_paths
+from chat_app.render.tools import presented_paths
 
 UNTITLED = "Chat"
 MAX_NAME_BYTES = 120

@@ -6,8 +6,8 @@ from html import escape
 
 from chat_app.fold.turn import Turn
 from chat_app.languages import ENGLISH, Language
+from chat_app.render import rows
 from chat_app.render.markdown.anchors import with_ids
-from chat_app.render.transcript import rows
 from chat_app.render.transcript.approvals import MADE, ApprovalRow
 from chat_app.render.transcript.pictures import PicturesRow
 from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
-from chat_app.render.transcript.rows import FileLink
+from chat_app.render.rows import FileLink
 
 USER_DATA = "/mnt/user-data"
 OUTPUTS, UPLOADS = f"{USER_DATA}/outputs", f"{USER_DATA}/uploads"

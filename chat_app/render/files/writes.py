@@ -8,7 +8,7 @@ from chat_app.fold.messages import Call, Reply
 from chat_app.fold.text import Text, joined, paged
 from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import absolute
-from chat_app.render.transcript.tools import TOOLS, argument
+from chat_app.render.tools import TOOLS, argument
 
 # Matching lines takes quadratic time, so a longer edit shows as all of its old lines and then all of its new ones.
 MAX_MATCHED_LINES = 400

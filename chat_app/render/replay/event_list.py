@@ -11,8 +11,8 @@ from chat_app.fold import events as ev
 from chat_app.fold.messages import Prompt
 from chat_app.fold.text import paged
 from chat_app.render.replay.timeline import precise
-from chat_app.render.transcript.rows import Detail
-from chat_app.render.transcript.tools import capped, summary
+from chat_app.render.rows import Detail
+from chat_app.render.tools import capped, summary
 
 PAGE_SIZE = 50
 

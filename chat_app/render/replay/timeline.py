@@ -7,7 +7,7 @@ from chat_app.fold.messages import Call, Reply, StepStatus
 from chat_app.fold.subtasks import TASK_TOOL, UNFINISHED
 from chat_app.fold.turn import Turn
 from chat_app.render import units
-from chat_app.render.transcript.tools import step_of
+from chat_app.render.tools import step_of
 
 MARKS: dict[type[ev.Body], tuple[str, str]] = {
     ev.ModelRetried: ("retry", "Model retried"),

@@ -11,9 +11,9 @@ from chat_app.render import units
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.replay.seekable import SeekableProse
 from chat_app.render.replay.timeline import Timeline
+from chat_app.render.rows import FooterRow, Row, SubtaskRow
 from chat_app.render.transcript.approvals import ApprovalRow
 from chat_app.render.transcript.prose import Prose
-from chat_app.render.transcript.rows import FooterRow, Row, SubtaskRow
 from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 
 CHECKPOINT_EVERY = 250

@@ -11,8 +11,8 @@ from chat_app.fold.messages import Action, Call, Interrupt, Prompt
 from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import render_markdown
-from chat_app.render.transcript.rows import Detail, Row
-from chat_app.render.transcript.tools import step_of
+from chat_app.render.rows import Detail, Row
+from chat_app.render.tools import step_of
 
 MAX_CHARS = 100_000  # shown of one request
 HIDDEN = "The arguments are hidden on this server."

@@ -10,10 +10,10 @@ from chat_app.fold.text import PAGE, paged
 from chat_app.render import units
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import render_markdown
+from chat_app.render.rows import Choice, FormField, QuestionRow, SubtaskLine, SubtaskRow
+from chat_app.render.tools import DETAIL_PAGES, argument, capped, step_of, summary
 from chat_app.render.transcript.failures import readable
 from chat_app.render.transcript.prose import Prose
-from chat_app.render.transcript.rows import Choice, FormField, QuestionRow, SubtaskLine, SubtaskRow
-from chat_app.render.transcript.tools import DETAIL_PAGES, argument, capped, step_of, summary
 
 MAX_LINE_CHARS = 2000
 RESULT = "/result"  # after a card's key, names the text of its result

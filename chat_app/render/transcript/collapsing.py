@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
-from chat_app.render.transcript.rows import ReasoningRow, Row, Step, StepRow
+from chat_app.render.rows import ReasoningRow, Row, Step, StepRow
 
 LAST_SHOWN, LEAST_FOLDED = 2, 3
 # Anything else, such as a card, ends a stretch.

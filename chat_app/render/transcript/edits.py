@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from chat_app.fold.turn import Turn
 from chat_app.render.files.writes import newest_first
-from chat_app.render.transcript.rows import Edits
-from chat_app.render.transcript.tools import TOOLS
+from chat_app.render.rows import Edits
+from chat_app.render.tools import TOOLS
 
 MOST_NAMES = 4
 

@@ -3,9 +3,9 @@
 from chat_app.fold.outcome import NO_ANSWER
 from chat_app.fold.turn import Turn
 from chat_app.render import units
+from chat_app.render.rows import FooterRow, NoticeRow, Row
 from chat_app.render.transcript.edits import told_by_calls
 from chat_app.render.transcript.failures import MAX_REASON_CHARS, readable
-from chat_app.render.transcript.rows import FooterRow, NoticeRow, Row
 
 CUT_SHORT = {
     "loop_capped": "The backend ended the run because the agent kept repeating itself.",
@@ -58,6 +58,7 @@ def footer_row(turn: Turn, last: bool) -> FooterRow:
         "",
         turn=turn.key,
         run_id=turn.run_id,
+        has_run=bool(turn.run_id) and not (turn.last_reply and turn.last_reply.copied),
         status=turn.status,
         started_at=turn.started_at or (turn.prompt.at if turn.prompt else 0),
         duration=units.duration(turn.seconds),

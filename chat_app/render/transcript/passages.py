@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from chat_app.fold.turn import Turn
-from chat_app.render.transcript.rows import QuestionRow, Row, TextRow, UserRow
+from chat_app.render.rows import QuestionRow, Row, TextRow, UserRow
 from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 from chat_app.render.words import MAX_QUERY_CHARS
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chat_app.fold.messages import Message, Prompt
-from chat_app.render.transcript.rows import Row
+from chat_app.render.rows import Row
 
 
 @dataclass(frozen=True)

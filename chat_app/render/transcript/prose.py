@@ -4,7 +4,7 @@ from chat_app.fold.text import Text, added
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import MarkdownStream
 from chat_app.render.markdown.links import site_of
-from chat_app.render.transcript.rows import Link, TextRow
+from chat_app.render.rows import Link, TextRow
 
 BLOCKS_PER_ROW = 8
 

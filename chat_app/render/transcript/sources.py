@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chat_app.fold.messages import Citation
 from chat_app.render.markdown.links import site_of
-from chat_app.render.transcript.rows import Link
+from chat_app.render.rows import Link
 
 
 def source_links(citations: Sequence[Citation], in_text: Sequence[Link]) -> tuple[Link, ...]:

@@ -8,15 +8,15 @@ from chat_app.fold.subtasks import TASK_TOOL, call_status, card_of
 from chat_app.fold.turn import Turn, has_text
 from chat_app.render import units
 from chat_app.render.files.paths import FileUrls
+from chat_app.render.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, Step, StepRow, UserRow
+from chat_app.render.tools import presented_paths, step_of
 from chat_app.render.transcript.approvals import approval_rows
 from chat_app.render.transcript.cards import RESULT, question_row, subtask_row
 from chat_app.render.transcript.collapsing import Folding
 from chat_app.render.transcript.endings import footer_row, notice_rows
 from chat_app.render.transcript.pictures import picture_rows
 from chat_app.render.transcript.prose import Prose
-from chat_app.render.transcript.rows import FilesRow, NoticeRow, ReasoningRow, Row, SourcesRow, Step, StepRow, UserRow
 from chat_app.render.transcript.sources import source_links
-from chat_app.render.transcript.tools import presented_paths, step_of
 
 MISSING_TEXT = "Part of this message has not reached Threadfold"
 WILL_FILL = "It is filled in when the backend has stored the message."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chat_app.fold.messages import Call, SubtaskStep
 from chat_app.fold.turn import Turn
 from chat_app.render.patches import Op, diff
-from chat_app.render.transcript.rows import Row, StepRow, SubtaskRow
+from chat_app.render.rows import Row, StepRow, SubtaskRow
 from chat_app.render.transcript.turns import RenderOptions, Setting, TurnRows
 
 # Turns are rendered from the end, about this many characters at a time, as the reader scrolls back.

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from chat_app.backends.deerflow.files import ONLY_UTF_8, Files, Head
 from chat_app.backends.errors import BackendError, NotFound
+from chat_app.backends.files import ONLY_UTF_8, Files, Head
 from chat_app.fold.text import PAGE, Text, paged
 from chat_app.render import units
 from chat_app.render.files.paths import TEXT_KINDS, Kind, kind_of, shown_file

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 
-from chat_app.backends.deerflow.files import changes_of, supports_of, uploads_of
 from chat_app.backends.errors import NotFound
 from chat_app.fold.turn import Turn
 from chat_app.render.files.paths import OUTPUTS, UPLOADS, USER_DATA, absolute
@@ -76,19 +75,20 @@ class FileList:
         if not (is_open or runs or thread_model.has_older):
             return {}
         backend = await thread_model.connect()
-        supports, existence = await supports_of(backend), {}
-        if "uploads" in supports and (is_open or thread_model.has_older):
+        existence: Existence = {}
+        if backend.uploads and (is_open or thread_model.has_older):
             with suppress(NotFound):
-                existence = dict.fromkeys(await uploads_of(backend, thread_model.thread_id), True)
-        if "changes" not in supports:
+                names = await backend.uploads.names(thread_model.thread_id)
+                existence = {f"{UPLOADS}/{name}": True for name in names or ()}
+        if not backend.changes:
             return existence
         if is_open:
             idle = {turn.run_id for turn in turns[thread_model.has_older :]} - set(runs)  # the first may lack its start
-            runs = [run.id for run in await backend.runs(thread_model.thread_id) if run.id not in idle]
+            runs = [run.id for run in await backend.threads.runs(thread_model.thread_id) if run.id not in idle]
         for run_id in runs if is_open else runs[-RUNS_WHILE_CLOSED:]:
             if run_id not in self._by_run or run_id == runs[-1]:  # the last one's record may have come late
                 with suppress(NotFound):
-                    changes = await changes_of(backend, thread_model.thread_id, run_id, diffs=False)
+                    changes = await backend.changes.of_run(thread_model.thread_id, run_id, diffs=False)
                     self._by_run[run_id] = {each.path: each.status != "deleted" for each in changes}
             existence |= self._by_run.get(run_id, {})
         return existence

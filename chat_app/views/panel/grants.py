@@ -7,8 +7,8 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from chat_app.backends.deerflow.files import Files
 from chat_app.backends.errors import NotFound
+from chat_app.backends.files import Files
 from chat_app.fold.text import Text
 from chat_app.render.files.paths import OUTPUTS
 

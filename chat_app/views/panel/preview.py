@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
 
-from chat_app.backends.deerflow.files import Files
+from chat_app.backends.files import Files
 from chat_app.fold.text import PAGE, Text, joined
 from chat_app.redaction import MASK
 from chat_app.render.files.document import (
@@ -22,7 +22,8 @@ from chat_app.render.files.paths import FileUrls, kind_of, shown_file
 from chat_app.render.files.sheet import read_sheet, sheet_html
 from chat_app.render.files.writes import Write, diff_of
 from chat_app.render.markdown import CodeStream, MarkdownStream
-from chat_app.render.patches import Op, reset
+from chat_app.render.patches import Op
+from chat_app.views.feed import Patch, PatchFeed
 from chat_app.views.panel import grants
 from chat_app.views.panel.choice import Mode
 from chat_app.views.panel.content import CUT, Content
@@ -67,7 +68,7 @@ class Preview:
         self._document = Document()
         self._scope = ""
         self._ops: list[Op] = []
-        self._needs_reset = True
+        self.feed = PatchFeed()
         self._drawn: object = None
         self._table_note = ""
         self._page: tuple[grants.Grant, str] | None = None
@@ -75,16 +76,11 @@ class Preview:
         self._next_page_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
-    def take_ops(self) -> list[Op]:
+    def take_patch(self) -> Patch:
         ops, self._ops = self._ops, []
-        if self._needs_reset and self.shown.body == "rows":
-            self._needs_reset = False
-            # The time keeps a reset from equalling the last one, which the browser would not be told of.
-            return [(*reset(self._scope, self._document.rows), time.time())]
-        return ops
-
-    def resend(self) -> None:
-        self._needs_reset = True
+        if self.feed.needs_reset and self.shown.body != "rows":
+            return ()
+        return self.feed.patch(self._scope, self._document.rows, ops)
 
     def reload_page(self) -> None:
         self._page = None
@@ -152,7 +148,8 @@ class Preview:
     def _begin(self, scope: str) -> None:
         if scope != self._scope:
             grants.revoke(self._token)
-            self._scope, self._document, self._needs_reset, self._ops = scope, Document(), True, []
+            self._scope, self._document, self._ops = scope, Document(), []
+            self.feed.needs_reset = True
             self._drawn = self._page = None
             self._next_page_at = 0
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chat_app.backends.deerflow.files import Files, changes_of, files_of
 from chat_app.backends.errors import BackendError
+from chat_app.backends.files import Files
+from chat_app.backends.parts import required
 from chat_app.fold.text import joined
 from chat_app.render.files.document import FileChange
 from chat_app.render.files.paths import absolute
 from chat_app.render.files.writes import Write, being_written, newest_first, write_of_step
-from chat_app.render.patches import Op
 from chat_app.render.transcript.turns import RenderOptions
 from chat_app.threads.model import ThreadModel
-from chat_app.views.feed import Backpressure
+from chat_app.views.feed import Patch
 from chat_app.views.panel.choice import Choice
 from chat_app.views.panel.content import Content, Fetched, draft_of, stored
 from chat_app.views.panel.file_list import FileList
@@ -35,7 +35,7 @@ class PanelView:
         self.offer = ""  # the write that the closed panel would open for
         self.in_full = ""  # the one long file that the reader asked for whole
         self.preview = Preview(options.urls, thread_model.notify)
-        self.flow = Backpressure()
+        self.feed = self.preview.feed
         self._shows_drafts = options.show_details  # a draft is a tool's argument
         self._files: Files | None = None
         self._list = FileList(thread_model)
@@ -67,22 +67,19 @@ class PanelView:
         self.thread_model.notify()
 
     def resend(self) -> None:
-        self.preview.resend()
-        self.flow.confirm(self.flow.seq)
+        self.feed.resend()
         self.thread_model.notify()
 
-    async def frames(self) -> AsyncGenerator[tuple[int | Op, ...]]:
-        """`(seq, *ops)` after a change of the thread or the choice. It is empty if no row changed."""
+    async def frames(self) -> AsyncGenerator[Patch]:
+        """After each change of the thread or the choice."""
         try:
             async with aclosing(self.thread_model.changes()) as changes:
                 async for _ in changes:
-                    await self.flow.wait()
+                    await self.feed.ready()
                     began = time.monotonic()
                     self._follow_thread()
                     await self._draw(self.choice)
-                    ops = self.preview.take_ops()
-                    self.flow.seq += bool(ops)
-                    yield (self.flow.seq, *ops) if ops else ()
+                    yield self.preview.take_patch()
                     if self._is_running:
                         worked = time.monotonic() - began
                         await asyncio.sleep(max(FRAME_SECONDS, min(MAX_REST_SECONDS, REST_FACTOR * worked)))
@@ -129,7 +126,9 @@ class PanelView:
 
     async def _draw_changes(self, run_id: str) -> None:
         async def fetch() -> list[FileChange]:
-            return await changes_of(await self.thread_model.connect(), self.thread_model.thread_id, run_id)
+            return await required((await self.thread_model.connect()).changes).of_run(
+                self.thread_model.thread_id, run_id
+            )
 
         self._shown_path = ""
         changes = self._changes.get(run_id, (self._reloads, self.thread_model.refreshes), fetch)
@@ -140,9 +139,7 @@ class PanelView:
 
     async def _draw_file(self, choice: Choice) -> None:
         path, turns = choice.path, self.thread_model.turns
-        files = self._files = self._files or await files_of(
-            await self.thread_model.connect(), self.thread_model.thread_id
-        )
+        files = self._files = self._files or await self._connected_files()
         latest = next((each for each in newest_first(turns[-1]) if each.path == path), None) if turns else None
         asked = write_of_step(turns, choice.step) if choice.step else None
         if asked and asked.failed:
@@ -166,8 +163,11 @@ class PanelView:
             self.preview.clear(Shown())
 
     async def _fetch(self, path: str) -> Content:
-        self._files = await files_of(await self.thread_model.connect(), self.thread_model.thread_id)
+        self._files = await self._connected_files()
         return await stored(self._files, path, path == self.in_full)
+
+    async def _connected_files(self) -> Files:
+        return required((await self.thread_model.connect()).files)(self.thread_model.thread_id)
 
     async def _draft_of(self, write: Write) -> Content | None:
         if not self._shows_drafts:

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from chat_app.auth.throttle import attempt
-from chat_app.backends.deerflow.accounts import Refused
+from chat_app.backends.accounts import Refused
 from chat_app.backends.errors import BackendError, SignedOut
 from chat_app.services import get_services
 from chat_app.storage.database import DatabaseError

@@ -9,7 +9,7 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from chat_app.backends.deerflow.accounts import CALLBACK_PATH, Refused
+from chat_app.backends.accounts import CALLBACK_PATH, Refused
 from chat_app.services import get_services
 from chat_app.settings import get_settings
 from chat_app.web.callers import origin_of, set_cookie

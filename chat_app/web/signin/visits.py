@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from chat_app.auth.sign_in import Method
-from chat_app.backends.deerflow.accounts import Credentials
+from chat_app.backends.accounts import Credentials
 from chat_app.backends.errors import BackendError
 from chat_app.services import get_services
 from chat_app.storage.database import DatabaseError

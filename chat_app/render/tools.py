@@ -10,7 +10,7 @@ from chat_app.fold.messages import Call, StepStatus
 from chat_app.fold.text import PAGE, Text, joined
 from chat_app.fold.turn import PRESENT_TOOL
 from chat_app.render.markdown.links import site_of
-from chat_app.render.transcript.rows import Detail, Link, Step
+from chat_app.render.rows import Detail, Link, Step
 
 SUMMARY_CHARS = 160
 DETAIL_PAGES = 10

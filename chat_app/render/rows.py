@@ -177,6 +177,7 @@ class FooterRow(Row):
 
     turn: str
     run_id: str
+    has_run: bool
     status: str
     started_at: float
     duration: str

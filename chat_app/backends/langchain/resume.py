@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
-from chat_app.backends.base import ANSWERS_KEY, Backend, RunRequest
-from chat_app.backends.errors import BackendError, Conflict
+from chat_app.backends.base import RunRequest
+from chat_app.backends.errors import TOO_LATE, BackendError, Conflict
+from chat_app.backends.langchain.api import ANSWERS_KEY
+from chat_app.backends.langchain.graph_state import breakpoint_in, pending_interrupts
 from chat_app.backends.langchain.interrupts import Request, requests_in, resume_value
 from chat_app.backends.langchain.reader import Json
-from chat_app.backends.langgraph.state import breakpoint_in, pending_interrupts
+from chat_app.backends.langchain.threads import ServerThreads
 from chat_app.fold.decisions import CONTINUE, REPLY, REPLY_AS_JSON, Decision, written
 from chat_app.fold.messages import Prompt
 from chat_app.fold.text import pretty
@@ -18,7 +20,6 @@ from chat_app.fold.turn import Turn
 from chat_app.redaction import MAX_DEPTH, Redactor
 from chat_app.redaction.unmasking import AmbiguousMask, unmasked
 
-TOO_LATE = "This came too late and was not sent: the request has already been answered or skipped."
 INCOMPLETE = "Choose what to do with each request."
 NO_REPLY = "Write a reply first."
 NOT_JSON = "This is not valid JSON. Check its quotes, commas and brackets."
@@ -27,15 +28,15 @@ NOT_AN_OBJECT = "The arguments must be a JSON object, in curly brackets."
 
 
 async def resume_request(
-    backend: Backend, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
+    threads: ServerThreads, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
 ) -> RunRequest:
     """We keep only masked arguments, so the real ones are read from the backend's state now."""
     if turn.interrupts[0].before:
-        return await _past_breakpoint(backend, thread_id, turn, message_id, decisions)
-    redactor = backend.reader.redactor
-    pending = await backend.state(thread_id, lambda raw: {each["id"]: each for each in pending_interrupts(raw)})
+        return await _past_breakpoint(threads, thread_id, turn, message_id, decisions)
+    redactor = threads.api.reader.redactor
+    pending = await threads.state(thread_id, lambda raw: {each["id"]: each for each in pending_interrupts(raw)})
     raws = [pending[each.id] for each in turn.interrupts if each.id in pending]
-    if not raws or backend.reader.interrupts(raws) != turn.interrupts:
+    if not raws or threads.api.reader.interrupts(raws) != turn.interrupts:
         raise Conflict(TOO_LATE, 409)
     if len(decisions) != sum(len(each.actions) or 1 for each in turn.interrupts):
         raise BackendError(INCOMPLETE)
@@ -53,9 +54,9 @@ async def resume_request(
 
 
 async def _past_breakpoint(
-    backend: Backend, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
+    threads: ServerThreads, thread_id: str, turn: Turn, message_id: str, decisions: Sequence[Decision]
 ) -> RunRequest:
-    if await backend.state(thread_id, breakpoint_in) != turn.interrupts:
+    if await threads.state(thread_id, breakpoint_in) != turn.interrupts:
         raise Conflict(TOO_LATE, 409)
     if list(decisions) != [Decision(CONTINUE)]:
         raise BackendError(INCOMPLETE)
