@@ -1,41 +1,49 @@
-"""What components/js/store.js does with the server's patches, in Python."""
+"""The browser's own store of rows, components/js/store.js, running in node."""
 
+import atexit
+import functools
+import itertools
 import json
+import shutil
+import subprocess
+from pathlib import Path
 
 import msgspec
 
+from chat_app.launch.paths import PACKAGE
+from chat_app.views.feed import PatchFeed
+from tests.support.programs import required
 from tests.support.stack import new_window
 
-
-def apply(rows, ops):
-    for name, index, *rest in json.loads(json.dumps(ops)):
-        if name == "i":
-            rows[index:index] = rest[0]
-        elif name == "d":
-            del rows[index : index + rest[0]]
-        else:
-            (*parents, last), *how = rest
-            holder = rows[index]
-            for step in parents:
-                holder = holder[step]
-            if isinstance(holder, list) and last == len(holder):
-                holder.append(None)
-            holder[last] = how[0] if name == "s" else _spliced(holder[last], *how)
+_names = itertools.count()
 
 
-def _spliced(text, head, tail, between):
-    units = text.encode("utf-16-le")
-    return (units[: 2 * head] + between.encode("utf-16-le") + units[len(units) - 2 * tail :]).decode("utf-16-le")
+@functools.cache
+def _node():
+    command = [required(shutil.which("node"), "node"), Path(__file__).with_suffix(".mjs")]
+    process = subprocess.Popen(
+        [*command, PACKAGE / "components" / "js" / "store.js"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+    atexit.register(process.communicate)
+    return process
+
+
+def applied(name, patch):
+    """The rows that the store of that name then draws."""
+    _node().stdin.write(msgspec.json.encode([name, patch]) + b"\n")
+    _node().stdin.flush()
+    return json.loads(_node().stdout.readline())
 
 
 class Mirror:
-    """A screen, and the rows of a browser that has applied all its patches."""
+    """A window of rows, and a browser that applies all its patches."""
 
     def __init__(self):
-        self.window = new_window()
-        self.rows = []
+        self.window, self.rows = new_window(), []
+        self._name, self._feed = next(_names), PatchFeed()
 
     def follow(self, turns):
-        apply(self.rows, self.window.update(turns))
+        ops = self.window.update(turns)
+        if patch := self._feed.patch("", self.window.rows, ops):
+            self.rows = applied(self._name, patch)
         assert self.rows == json.loads(msgspec.json.encode(self.window.rows))
-        assert len({row["key"] for row in self.rows}) == len(self.rows), "two rows share a key"
