@@ -1,4 +1,4 @@
-"""A thread's sources, and how newly loaded parts join them. Nothing is ever removed for being absent."""
+"""A thread's sources, and how newly loaded parts join them. Nothing is removed only for being absent."""
 
 from collections.abc import Iterable
 
@@ -38,7 +38,8 @@ def with_page(thread: Thread, page: Page) -> Thread:
     known = thread.history
     reaches_further = not known.rows or (bool(page.rows) and min(page.rows) <= min(known.rows))
     older = page.older if reaches_further else known.older
-    return replace(thread, history=Page(known.rows | page.rows, older))
+    thread = _without_replaced(thread, page)
+    return replace(thread, history=Page(thread.history.rows | page.rows, older))
 
 
 def with_older_page(thread: Thread, page: Page) -> Thread:
@@ -75,6 +76,20 @@ def stored_messages(thread: Thread) -> tuple[dict[str, Message], dict[str, Resul
         first = next((index for index, key in enumerate(keys) if key in history or key in logged), 0)
         live, orphans = {key: live[key] for key in keys[first:]}, {}
     return _woven(history, live), orphans
+
+
+def _without_replaced(thread: Thread, page: Page) -> Thread:
+    """Forgets the messages of a replaced run that history has dropped. A later page has them if they are put back."""
+    replaced = {key for run in thread.runs.values() for key in run.replaces}
+    start = 0 if page.older is None else min(page.rows, default=page.older)
+    rows = thread.history.rows
+    gone = {seq: row for seq, row in rows.items() if seq >= start and row.run_id in replaced and seq not in page.rows}
+    ids = paired(gone.values())[0]
+    return replace(
+        thread,
+        history=replace(thread.history, rows={seq: row for seq, row in rows.items() if seq not in gone}),
+        checkpointed={key: each for key, each in thread.checkpointed.items() if key not in ids},
+    )
 
 
 def _oldest_first(runs: dict[str, Turn]) -> dict[str, Turn]:

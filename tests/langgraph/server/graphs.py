@@ -74,7 +74,7 @@ def confirm() -> str:
 
 
 class Scripted(BaseChatModel):
-    """`hold NAME` stops mid-answer until a file of that name exists."""
+    """`hold NAME` stops mid-answer until a file of that name exists, and fails if `NAME.fail` does."""
 
     @property
     def _llm_type(self):
@@ -106,6 +106,8 @@ class Scripted(BaseChatModel):
         elif steps:
             results = (each.text.rpartition("Tool response:")[2].strip() for each in since if each.type == "tool")
             yield f"Done: {'; '.join(results)}"
+        elif word == "fail" or (word == "hold" and Path(f"{rest}.fail").exists()):  # noqa: ASYNC240
+            raise ValueError("The model is out of order.")
         elif word == "hold":
             for piece in re.findall(r"\S+ ", "The first half, ha ha ha, "):
                 yield piece
@@ -116,8 +118,6 @@ class Scripted(BaseChatModel):
             yield [{"type": "thinking", "thinking": "A dot will do.", "index": 0}]
             yield [{"type": "text", "text": "Here it is.", "index": 1}]
             yield [{"type": "image", "base64": DOT, "mime_type": "image/png", "index": 2}]
-        elif word == "fail":
-            raise ValueError("The model is out of order.")
         else:
             yield f"Message {len(prompts)} was: {said[:40]}"
 
