@@ -2,7 +2,8 @@
 (() => {
   const MAX_CHARS = 250_000;
   const tell = (news) => parent.postMessage(news, "*");
-  const define = (target, name, descriptor) => Object.defineProperty(target, name, { configurable: true, ...descriptor });
+  const define = (target, name, descriptor) =>
+    Object.defineProperty(target, name, { configurable: true, ...descriptor });
 
   // A page with no origin has no storage, so it gets a stand-in. The frame's name holds that from one page to the next.
   const frameName = Object.getOwnPropertyDescriptor(window, "name");
@@ -25,12 +26,16 @@
   }
 
   const sizeOf = (key, value) => (value === undefined ? 0 : key.length + value.length);
-  let used = Object.values(stores).reduce((sum, store) => [...store].reduce((more, entry) => more + sizeOf(...entry), sum), 0);
+  let used = Object.values(stores).reduce(
+    (sum, store) => [...store].reduce((more, entry) => more + sizeOf(...entry), sum),
+    0,
+  );
 
   /** With no value, it removes the key. */
   function put(store, key, value) {
     const wanted = used - sizeOf(key, store.get(key)) + sizeOf(key, value);
-    if (wanted > MAX_CHARS) throw new DOMException(`A preview can store ${MAX_CHARS} characters.`, "QuotaExceededError");
+    if (wanted > MAX_CHARS)
+      throw new DOMException(`A preview can store ${MAX_CHARS} characters.`, "QuotaExceededError");
     used = wanted;
     if (value === undefined) store.delete(key);
     else store.set(key, value);
@@ -46,7 +51,8 @@
       key: (index) => [...store.keys()][index] ?? null,
     };
     return new Proxy(Object.create(Storage.prototype), {
-      get: (target, key) => (key === "length" ? store.size : Object.hasOwn(methods, key) ? methods[key] : (store.get(key) ?? target[key])),
+      get: (target, key) =>
+        key === "length" ? store.size : Object.hasOwn(methods, key) ? methods[key] : (store.get(key) ?? target[key]),
       set: (_, key, value) => (methods.setItem(key, value), true),
       deleteProperty: (_, key) => (methods.removeItem(key), true),
       has: (target, key) => store.has(key) || key in target,
@@ -61,13 +67,20 @@
     get: () => [...stores.cookies].map((pair) => pair.join("=")).join("; "),
     set(cookie) {
       const [, name, value, options] = /^\s*([^=;]*?)\s*(?:=([^;]*))?(;.*|)$/s.exec(cookie);
-      const [age, date] = ["max-age", "expires"].map((each) => new RegExp(`;\\s*${each}=([^;]*)`, "i").exec(options)?.[1]);
+      const [age, date] = ["max-age", "expires"].map(
+        (each) => new RegExp(`;\\s*${each}=([^;]*)`, "i").exec(options)?.[1],
+      );
       const hasExpired = age ? Number(age) <= 0 : Date.parse(date) < Date.now();
       put(stores.cookies, name, hasExpired ? undefined : (value ?? "").trim());
     },
   });
 
-  addEventListener("error", ({ message, target }) => tell(message ? { error: message } : { missing: target.localName === "script" && target.getAttribute("src") }), true);
+  addEventListener(
+    "error",
+    ({ message, target }) =>
+      tell(message ? { error: message } : { missing: target.localName === "script" && target.getAttribute("src") }),
+    true,
+  );
   addEventListener("unhandledrejection", ({ reason }) => tell({ error: String(reason) }));
 
   // A draft is loaded again as it grows. It reports where it is scrolled to, and the panel tells the next one.

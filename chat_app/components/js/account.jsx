@@ -31,7 +31,11 @@ export function LoginWatch({ otherUser, className }) {
     );
   }, [errors]);
 
-  return refusal ? <p className={className} role="alert">{refusal}</p> : null;
+  return refusal ? (
+    <p className={className} role="alert">
+      {refusal}
+    </p>
+  ) : null;
 }
 
 export function PasswordLink(props) {

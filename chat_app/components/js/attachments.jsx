@@ -23,14 +23,24 @@ export async function attach(thread, files, words) {
   for (const upload of added) uploads.add(upload);
   redraw();
   // Without an answer nothing is refused here. The server checks again.
-  const limits = await fetch(`${ROUTE}limits`).then((reply) => reply.json()).catch(() => ({}));
+  const limits = await fetch(`${ROUTE}limits`)
+    .then((reply) => reply.json())
+    .catch(() => ({}));
   const refusals = [];
   for (const upload of added) {
     const { name, size } = upload.file;
-    const readable = await upload.file.slice(0, 1).arrayBuffer().catch(() => null);
+    const readable = await upload.file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => null);
     if (!uploads.has(upload)) continue;
     const home = homeOf(target);
-    const others = [...(draftOf(home).files ?? []), ...uploadsOf(home).filter((each) => each.request).map((each) => each.file)];
+    const others = [
+      ...(draftOf(home).files ?? []),
+      ...uploadsOf(home)
+        .filter((each) => each.request)
+        .map((each) => each.file),
+    ];
     const total = others.reduce((sum, each) => sum + each.size, size);
     const over = (amount, limit) => limit > 0 && amount > limit;
     const [sentence, limit] =
@@ -82,10 +92,14 @@ function cancel(upload) {
 async function remove(thread, { name }) {
   const target = threadFor(thread);
   // Until the backend has let go of it, the next message carries the order to delete it.
-  changeDraft(thread, ({ files, removed = [] }) => ({ files: files.filter((each) => each.name !== name), removed: [...removed, name] }));
+  changeDraft(thread, ({ files, removed = [] }) => ({
+    files: files.filter((each) => each.name !== name),
+    removed: [...removed, name],
+  }));
   redraw();
   const reply = await fetch(urlOf(target, name), { method: "DELETE" }).catch(() => null);
-  if (reply?.ok) changeDraft(homeOf(target), ({ removed = [] }) => ({ removed: removed.filter((each) => each !== name) }));
+  if (reply?.ok)
+    changeDraft(homeOf(target), ({ removed = [] }) => ({ removed: removed.filter((each) => each !== name) }));
 }
 
 /** Files dropped anywhere on the page. `data-dropping` marks the form meanwhile. */
@@ -122,7 +136,11 @@ export function Attachments({ thread, words }) {
   const thumbnailOf = ({ path }) => thumbnails.get((thread || draftOf("").thread) + path);
   const chip = (key, file, status, actions) => (
     <li key={key}>
-      {thumbnailOf(file) ? <img className="thumbnail" src={thumbnailOf(file)} alt="" /> : <span className="icon i-file" />}
+      {thumbnailOf(file) ? (
+        <img className="thumbnail" src={thumbnailOf(file)} alt="" />
+      ) : (
+        <span className="icon i-file" />
+      )}
       <div>
         <span title={file.name}>{file.name}</span>
         {status}
@@ -133,7 +151,14 @@ export function Attachments({ thread, words }) {
 
   return (
     <ul className="attachments" aria-label={words.attachments}>
-      {files.map((file) => chip(file.path, file, <small>{file.note}</small>, action("close", words.remove, file, () => remove(thread, file))))}
+      {files.map((file) =>
+        chip(
+          file.path,
+          file,
+          <small>{file.note}</small>,
+          action("close", words.remove, file, () => remove(thread, file)),
+        ),
+      )}
       {going.map((upload, index) =>
         chip(
           index,

@@ -38,7 +38,20 @@ function moveNewDraft() {
  * The form around the composer's textarea, which is uncontrolled so that no keystroke waits for the server.
  * `pause` is the card that a paused run waits at: `{thread, id, takesReply, hint}`.
  */
-export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, takesFiles, words, receipts, onSend, className, children }) {
+export function ComposerForm({
+  list,
+  pendingRow,
+  busy,
+  pause,
+  refusal,
+  limit,
+  takesFiles,
+  words,
+  receipts,
+  onSend,
+  className,
+  children,
+}) {
   const thread = useThread();
   const navigate = useNavigate();
   const form = useRef(null);
@@ -51,7 +64,9 @@ export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, ta
   const store = storeOf(list);
   const isPaused = Boolean(pause.id) && pause.thread === thread && !answerOnItsWay(thread, pause.id);
   useOutbox({ store, pendingRow, receipts, onSend, onReceipt });
-  const recall = useRecall(thread, () => store.rows.filter((row) => row.view === pendingRow.view && row.text).map((row) => row.text));
+  const recall = useRecall(thread, () =>
+    store.rows.filter((row) => row.view === pendingRow.view && row.text).map((row) => row.text),
+  );
   useDrop(form, takesFiles ? onFiles : null);
   useEscapeToStop(form);
 
@@ -76,7 +91,13 @@ export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, ta
     const home = homeOf(message.thread);
     if (error) {
       const all = (name) => [...messages, draftOf(home)].flatMap((each) => each[name] || []);
-      changeDraft(home, () => ({ text: all("text").join("\n\n"), files: all("files"), removed: all("removed"), refused: message, error }));
+      changeDraft(home, () => ({
+        text: all("text").join("\n\n"),
+        files: all("files"),
+        removed: all("removed"),
+        refused: message,
+        error,
+      }));
       if (home !== thread) return;
       field().value = draftOf(home).text;
       setError(error);
@@ -89,10 +110,14 @@ export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, ta
   }
 
   function submit(skips = false) {
-    const text = field().value.replace(/^\s*\n/, "").trimEnd().toWellFormed();
+    const text = field()
+      .value.replace(/^\s*\n/, "")
+      .trimEnd()
+      .toWellFormed();
     const { files = [], removed = [], refused, begun } = draftOf(thread);
     const failed = uploadsOf(thread).find((upload) => upload.error);
-    const problem = refusal || (failed && fill(words.failed, failed.file)) || (isTooLong([text], limit) && words.tooLong);
+    const problem =
+      refusal || (failed && fill(words.failed, failed.file)) || (isTooLong([text], limit) && words.tooLong);
     const waits = !problem && uploadsOf(thread).length > 0;
     setError(problem);
     setAwaitsFiles(waits);
@@ -164,15 +189,29 @@ export function ComposerForm({ list, pendingRow, busy, pause, refusal, limit, ta
         </p>
       ))}
       <form ref={form} className={className} {...handlers}>
-        {error && <p className="composer-error" role="alert">{t(error)}</p>}
-        {isPaused && stoppedBy === pause.id && <p className="composer-error" role="alert">{words.notSent}</p>}
+        {error && (
+          <p className="composer-error" role="alert">
+            {t(error)}
+          </p>
+        )}
+        {isPaused && stoppedBy === pause.id && (
+          <p className="composer-error" role="alert">
+            {words.notSent}
+          </p>
+        )}
         {isPaused && (
           <div className="composer-note composer-pause">
             <p role="status">{pause.hint}</p>
-            <button type="button" onClick={() => (field().focus(), submit(true))}>{words.skip}</button>
+            <button type="button" onClick={() => (field().focus(), submit(true))}>
+              {words.skip}
+            </button>
           </div>
         )}
-        {awaitsFiles && <p className="composer-note" role="status">{words.willSend}</p>}
+        {awaitsFiles && (
+          <p className="composer-note" role="status">
+            {words.willSend}
+          </p>
+        )}
         {drawn > 0 && <Attachments thread={thread} words={words} />}
         {takesFiles && <input ref={picker} type="file" multiple hidden onChange={onPicked} />}
         {children}
@@ -204,7 +243,8 @@ function useEscapeToStop(form) {
     const listener = (event) => {
       if (event.key !== "Escape" || event.defaultPrevented || event.repeat) return;
       const isOtherField = event.target !== field() && event.target.matches?.("input, textarea, select");
-      if (!isOtherField && !document.querySelector("dialog[open], :popover-open")) form.current.querySelector(".stop")?.click();
+      if (!isOtherField && !document.querySelector("dialog[open], :popover-open"))
+        form.current.querySelector(".stop")?.click();
     };
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);

@@ -20,7 +20,9 @@ export function focusComposer(byKeyboard = false) {
 /** What may take the focus from a control in a dialog's list, nearest first. The composer is out of reach there. */
 function heirsOf(control) {
   const item = control.closest("dialog li");
-  const neighbours = [item?.nextElementSibling, item?.previousElementSibling].map((each) => each?.querySelector("button"));
+  const neighbours = [item?.nextElementSibling, item?.previousElementSibling].map((each) =>
+    each?.querySelector("button"),
+  );
   return [...neighbours, item?.closest("[tabindex]")].filter(Boolean);
 }
 
@@ -146,7 +148,10 @@ export function AskForm({ initial, replies, silence, onAsk, className, children 
     const changed = Object.entries(others).filter(([name, [value]]) => value !== untouched.current[name][0]);
     if (field() && text === initial.trimEnd() && !changed.length) return close();
     const isInRow = form.current.closest("[data-row]");
-    if (!(await ask((ticket) => onAsk(ticket, text, Object.fromEntries(changed.map(([name, [value]]) => [name, value])))))) return;
+    if (
+      !(await ask((ticket) => onAsk(ticket, text, Object.fromEntries(changed.map(([name, [value]]) => [name, value])))))
+    )
+      return;
     // A form that is sent from a row replaces that row, and with it the control that would get the focus back.
     if (isInRow) {
       origin.current = null;
@@ -162,7 +167,13 @@ export function AskForm({ initial, replies, silence, onAsk, className, children 
   }
 
   return (
-    <form ref={form} className={className} aria-busy={waits} onInput={() => (keepFields(), clearError())} {...{ onSubmit, onKeyDown }}>
+    <form
+      ref={form}
+      className={className}
+      aria-busy={waits}
+      onInput={() => (keepFields(), clearError())}
+      {...{ onSubmit, onKeyDown }}
+    >
       {children}
       {error && <p role="alert">{t(error)}</p>}
     </form>
@@ -215,7 +226,8 @@ function wordsFor(at) {
   const date = new Date(at * 1000);
   const now = new Date();
   const day = date.toDateString() === now.toDateString() ? {} : { month: "short", day: "numeric" };
-  const parts = date.getFullYear() === now.getFullYear() ? { ...day, hour: "numeric", minute: "2-digit" } : { dateStyle: "medium" };
+  const parts =
+    date.getFullYear() === now.getFullYear() ? { ...day, hour: "numeric", minute: "2-digit" } : { dateStyle: "medium" };
   return { short: formatted(date, parts), full: formatted(date, { dateStyle: "full", timeStyle: "short" }) };
 }
 

@@ -13,7 +13,8 @@ const fieldsOf = (form) => [...form.querySelectorAll(":is(input, textarea, selec
 export function entriesOf(form, isMeant = () => true) {
   const entries = {};
   for (const field of fieldsOf(form)) {
-    if (isMeant(field) && (field.checked || !isTickable(field))) (entries[field.name] ??= []).push(field.value.toWellFormed());
+    if (isMeant(field) && (field.checked || !isTickable(field)))
+      (entries[field.name] ??= []).push(field.value.toWellFormed());
   }
   return entries;
 }

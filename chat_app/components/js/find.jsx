@@ -49,7 +49,9 @@ function OpenFindBar({ list, source, version, words, calls, onAsk, onReveal, onC
 
   useEveryValue(source, ({ number, rows, more, failed }) => {
     if (number !== asked.current) return;
-    const places = rows.flatMap(([anchor, row, count]) => Array.from({ length: count }, (_, nth) => ({ anchor, row, nth })));
+    const places = rows.flatMap(([anchor, row, count]) =>
+      Array.from({ length: count }, (_, nth) => ({ anchor, row, nth })),
+    );
     setFound({ phrase, places, more, failed });
     if (!isFresh || !place) setPlace(nearest(store, places));
   });
@@ -104,7 +106,9 @@ function OpenFindBar({ list, source, version, words, calls, onAsk, onReveal, onC
 /** The first match that is in view or below it, else the last one above. */
 function nearest(store, places) {
   const { top } = scrollerOf().getBoundingClientRect();
-  const inView = [...scrollerOf().querySelectorAll("[data-key]")].find((row) => row.getBoundingClientRect().bottom > top);
+  const inView = [...scrollerOf().querySelectorAll("[data-key]")].find(
+    (row) => row.getBoundingClientRect().bottom > top,
+  );
   const onward = new Set(store.layout.keys.slice(store.layout.keys.indexOf(inView?.dataset.key)));
   return places.find(({ row }) => onward.has(row)) ?? places.at(-1) ?? null;
 }

@@ -36,7 +36,9 @@ export function AnswerForm({ thread, question, limit, words, children }) {
     const isMeant = (field) => field.type === "hidden" || field.offsetParent !== null;
     const entries = entriesOf(form.current, isMeant);
     const typed = [...form.current.querySelectorAll("textarea, [type=text]")].filter(isMeant).map(({ value }) => value);
-    return button?.name ? { entries: { [button.name]: [button.value] } } : { entries, typed: typed.filter(Boolean).join("\n\n") };
+    return button?.name
+      ? { entries: { [button.name]: [button.value] } }
+      : { entries, typed: typed.filter(Boolean).join("\n\n") };
   }
   const isOverLimit = ({ entries }) => isTooLong(Object.values(entries).flat(), limit);
 
@@ -44,7 +46,8 @@ export function AnswerForm({ thread, question, limit, words, children }) {
     requireGroups(form.current);
     keepFields();
     const refusal = refusalOf(thread, question);
-    if (refusal && !(refusal.error === words.tooLong && isOverLimit(answerOf()))) setRefusal(thread, question, undefined);
+    if (refusal && !(refusal.error === words.tooLong && isOverLimit(answerOf())))
+      setRefusal(thread, question, undefined);
   }
 
   function onSubmit(event) {
@@ -60,7 +63,9 @@ export function AnswerForm({ thread, question, limit, words, children }) {
       <fieldset disabled={Boolean(sending)} aria-label={words.label}>
         {children}
       </fieldset>
-      <p role="status" className="answer-note">{sending && words.sending}</p>
+      <p role="status" className="answer-note">
+        {sending && words.sending}
+      </p>
     </form>
   );
 }
@@ -86,7 +91,10 @@ export function KeptForm({ thread, name, replies, silence, onSend, children }) {
   const { ask, error, clearError } = useRequest(replies, silence);
   const finish = () => (keep(key, null), focusComposer());
 
-  useLayoutEffect(() => void (document.activeElement === document.body && form.current.querySelector("textarea").focus()), []);
+  useLayoutEffect(
+    () => void (document.activeElement === document.body && form.current.querySelector("textarea").focus()),
+    [],
+  );
 
   async function onSubmit(event) {
     event.preventDefault();
@@ -94,7 +102,7 @@ export function KeptForm({ thread, name, replies, silence, onSend, children }) {
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape") (event.preventDefault(), form.current.querySelector("[type=reset]").click());
+    if (event.key === "Escape") event.preventDefault(), form.current.querySelector("[type=reset]").click();
     else sendOnEnter(event);
   }
 

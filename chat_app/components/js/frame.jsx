@@ -76,7 +76,11 @@ function onVisibilityChange(listener) {
  * ending that is `unseen` (the thread's id). An ending counts as seen once the page is visible.
  */
 export function TabTitle({ text, others, waiting, unseen, onSeen }) {
-  const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden, () => true);
+  const visible = useSyncExternalStore(
+    onVisibilityChange,
+    () => !document.hidden,
+    () => true,
+  );
   const count = others + (waiting || (unseen && !visible) ? 1 : 0);
   useEffect(() => {
     document.title = count ? `(${count}) ${text}` : text;
@@ -93,7 +97,8 @@ export function Notifier({ source, outcomes, untitled }) {
   useEveryValue(source, (endings) => endings.forEach(announce));
 
   function announce({ run, thread, title, status, excerpt }) {
-    const wanted = localStorage.getItem("threadfold:notify") === "on" && globalThis.Notification?.permission === "granted";
+    const wanted =
+      localStorage.getItem("threadfold:notify") === "on" && globalThis.Notification?.permission === "granted";
     if (!wanted || document.hasFocus()) return;
     try {
       // The tag makes one notification of those from several tabs.

@@ -11,7 +11,11 @@ export const scrollerOf = () => document.querySelector("main .transcript .scroll
 const rowOf = (key) => scrollerOf().querySelector(`[data-key="${CSS.escape(key)}"]`);
 
 export function patternOf(phrases) {
-  const escaped = (phrase) => phrase.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const escaped = (phrase) =>
+    phrase
+      .trim()
+      .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+      .replace(/\s+/g, "\\s+");
   return new RegExp(phrases.map(escaped).filter(Boolean).join("|") || "(?!)", "giu");
 }
 

@@ -6,7 +6,10 @@ import { isPlainEnter } from "./keys.js";
 function useListbox(options, label, describe, onPick) {
   const id = useId();
   const [wanted, setWanted] = useState("");
-  const active = Math.max(0, options.findIndex(({ name }) => name === wanted));
+  const active = Math.max(
+    0,
+    options.findIndex(({ name }) => name === wanted),
+  );
   const activeId = options.length ? `${id}-${active}` : undefined;
   useEffect(() => void document.getElementById(activeId)?.scrollIntoView({ block: "nearest" }), [activeId]);
 
@@ -21,7 +24,13 @@ function useListbox(options, label, describe, onPick) {
   const list = activeId && (
     <ul id={id} role="listbox" aria-label={label} tabIndex={0} onMouseDown={(event) => event.preventDefault()}>
       {options.map((option, index) => (
-        <li key={option.name} id={`${id}-${index}`} role="option" aria-selected={index === active} onClick={() => onPick(option)}>
+        <li
+          key={option.name}
+          id={`${id}-${index}`}
+          role="option"
+          aria-selected={index === active}
+          onClick={() => onPick(option)}
+        >
           {describe(option)}
         </li>
       ))}
@@ -77,7 +86,12 @@ export function Completion({ commands, skills, label, onOpen }) {
     return () => listening.abort();
   });
 
-  if (skill) return <p className="composer-note skill-note"><span className="skill">/{skill.name}</span> {skill.description}</p>;
+  if (skill)
+    return (
+      <p className="composer-note skill-note">
+        <span className="skill">/{skill.name}</span> {skill.description}
+      </p>
+    );
   return box.list ? <div className="listbox">{box.list}</div> : null;
 }
 
@@ -86,8 +100,15 @@ export function SearchSelect({ options, value, words, onPick }) {
   const [query, setQuery] = useState(null);
   const button = useRef(null);
   const terms = query?.toLowerCase().split(/\s+/);
-  const matches = options.filter(({ name, label }) => terms?.every((term) => `${name} ${label}`.toLowerCase().includes(term)));
-  const box = useListbox(matches, words.label, ({ label }) => label, ({ name }) => (onPick(name), close()));
+  const matches = options.filter(({ name, label }) =>
+    terms?.every((term) => `${name} ${label}`.toLowerCase().includes(term)),
+  );
+  const box = useListbox(
+    matches,
+    words.label,
+    ({ label }) => label,
+    ({ name }) => (onPick(name), close()),
+  );
   const picked = options.find(({ name }) => name === value)?.label;
 
   function close() {

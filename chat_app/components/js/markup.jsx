@@ -54,7 +54,8 @@ export function Markup({ blocks, className, labels: words, onUseBlock }) {
     const button = target.closest("button");
     if (!button) return;
     const bar = button.parentElement;
-    const use = (action) => onUseBlock(Number(bar.lastChild.dataset.block), action, bar.firstChild.data?.split(" ")[0] ?? "");
+    const use = (action) =>
+      onUseBlock(Number(bar.lastChild.dataset.block), action, bar.firstChild.data?.split(" ")[0] ?? "");
     if (button.dataset.action) return use(button.dataset.action);
     const needsSource = goesOn(bar.parentElement) || bar.parentElement.querySelector("math");
     const copied = await (onUseBlock && needsSource ? use("copy") : copyText(textToCopy(bar.parentElement)));
@@ -62,7 +63,9 @@ export function Markup({ blocks, className, labels: words, onUseBlock }) {
     setTimeout(() => (button.textContent = words.copy), NOTICE_MS);
   }
 
-  return <div ref={root} className={className ? `md ${className}` : "md"} onClick={onClick} onScrollCapture={scrollAsOne} />;
+  return (
+    <div ref={root} className={className ? `md ${className}` : "md"} onClick={onClick} onScrollCapture={scrollAsOne} />
+  );
 }
 
 const TableDialog = lazy(() => import("./table.jsx"));
@@ -71,7 +74,13 @@ const TableDialog = lazy(() => import("./table.jsx"));
 export function EnlargedTable({ source, words }) {
   const [table, setTable] = useState(null);
   useEveryValue(source, (sent) => sent && setTable(sent));
-  return table && <Suspense><TableDialog {...table} words={words} onClose={() => setTable(null)} /></Suspense>;
+  return (
+    table && (
+      <Suspense>
+        <TableDialog {...table} words={words} onClose={() => setTable(null)} />
+      </Suspense>
+    )
+  );
 }
 
 function build(html, words, hasActions) {
@@ -80,9 +89,17 @@ function build(html, words, hasActions) {
   for (const element of template.content.querySelectorAll("button, input, .diagram, .oversized")) {
     if (element.localName === "button") {
       const isTable = element.closest(".table");
-      Object.assign(element, { type: "button", textContent: words.copy, ariaLabel: isTable ? words.copyTable : words.copyCode });
+      Object.assign(element, {
+        type: "button",
+        textContent: words.copy,
+        ariaLabel: isTable ? words.copyTable : words.copyCode,
+      });
       for (const action of hasActions ? (isTable ? ["enlarge", "csv", "markdown"] : ["code"]) : []) {
-        const button = Object.assign(document.createElement("button"), { type: "button", title: words[action], ariaLabel: words[action] });
+        const button = Object.assign(document.createElement("button"), {
+          type: "button",
+          title: words[action],
+          ariaLabel: words[action],
+        });
         button.dataset.action = action;
         element.before(button);
       }
@@ -121,7 +138,8 @@ function morph(node, wanted) {
   // A button stays only if it is the same one, and then whole, since it may be saying "Copied".
   if (node.localName === "button") return node.cloneNode().isEqualNode(wanted.cloneNode()) || node.replaceWith(wanted);
   for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
-  for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  for (const { name, value } of wanted.attributes)
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   const children = [...node.childNodes];
   const wantedChildren = [...wanted.childNodes];
   wantedChildren.forEach((child, index) => {
@@ -145,9 +163,15 @@ function textToCopy(first) {
   const all = [...first.closest(".md").querySelectorAll(".code, .table")];
   const following = all.slice(all.indexOf(first));
   const parts = following.slice(0, following.findIndex((part) => !goesOn(part)) + 1);
-  if (first.matches(".code")) return parts.map((part) => part.querySelector("code").textContent).join("").replace(/\n$/, "");
+  if (first.matches(".code"))
+    return parts
+      .map((part) => part.querySelector("code").textContent)
+      .join("")
+      .replace(/\n$/, "");
   const cellText = (cell) => cell.innerText.replaceAll("|", "\\|").replaceAll("\n", "<br>");
-  const [head, ...body] = parts.flatMap((part) => [...part.querySelector("table").rows]).map((row) => [...row.cells].map(cellText));
+  const [head, ...body] = parts
+    .flatMap((part) => [...part.querySelector("table").rows])
+    .map((row) => [...row.cells].map(cellText));
   return [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 

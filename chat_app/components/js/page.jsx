@@ -45,7 +45,8 @@ function Version({ source, folder, label, words, isShown, isUnfinished, onScroll
   const [problem, setProblem] = useState("");
   useEffect(() => {
     // The first error is the cause of the others.
-    const report = (sentence, cause) => setProblem((first) => first || fill(sentence, { cause: cause.slice(0, MAX_ERROR_CHARS) }));
+    const report = (sentence, cause) =>
+      setProblem((first) => first || fill(sentence, { cause: cause.slice(0, MAX_ERROR_CHARS) }));
     function listener({ source: sender, data }) {
       if (sender !== frame.current.contentWindow) return;
       const { scrolledTo, stored, error, missing } = data ?? {};

@@ -16,7 +16,8 @@ export function CommandDialog({ command, letter, children, ...attributes }) {
     else if (!document.querySelector("dialog:modal")) setOpening(nextNumber());
   });
   useLayoutEffect(() => void (opening && dialog.current.showModal()), [opening]);
-  const onClick = ({ target }) => (target === dialog.current || target.closest("[data-close]")) && dialog.current.close();
+  const onClick = ({ target }) =>
+    (target === dialog.current || target.closest("[data-close]")) && dialog.current.close();
   return opening ? (
     <dialog
       {...attributes}
@@ -60,7 +61,8 @@ export function Combobox({ answered, version, onAsk, className, children }) {
   }
 
   function arrange() {
-    for (const action of root.current.querySelectorAll("[data-action]")) action.hidden = !fits(action, asked.typed, thread);
+    for (const action of root.current.querySelectorAll("[data-action]"))
+      action.hidden = !fits(action, asked.typed, thread);
     const now = active();
     root.current.querySelectorAll("[role=option]").forEach((option, index) => {
       option.id = `option-${index}`;
@@ -151,11 +153,15 @@ export function Combobox({ answered, version, onAsk, className, children }) {
 const controlFor = (name) => [...document.querySelectorAll(`[data-command="${name}"]`)].at(-1);
 
 function fits({ dataset, textContent }, typed, thread) {
-  if ((dataset.inThread && !thread) || (dataset.action === "press" && !(typed && controlFor(dataset.name)))) return false;
+  if ((dataset.inThread && !thread) || (dataset.action === "press" && !(typed && controlFor(dataset.name))))
+    return false;
   if (dataset.action === "theme" && !typed) return false;
   const label = ` ${textContent.toLowerCase()}`;
   // A Latin word must begin one of the label's. Chinese has no spaces to go by.
-  return typed.toLowerCase().split(/\s+/).every((word) => label.includes(/^\w/.test(word) ? ` ${word}` : word));
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => label.includes(/^\w/.test(word) ? ` ${word}` : word));
 }
 
 export const CommandButton = ({ command, ...attributes }) => (

@@ -51,7 +51,14 @@ export function Pane({ label, resizeLabel, asked, onClose, onReturn, children })
   }
 
   return (
-    <aside ref={pane} className="panel" aria-label={label} tabIndex={-1} style={{ "--width": `${percent}vw` }} onKeyDown={onKeyDown}>
+    <aside
+      ref={pane}
+      className="panel"
+      aria-label={label}
+      tabIndex={-1}
+      style={{ "--width": `${percent}vw` }}
+      onKeyDown={onKeyDown}
+    >
       <div
         className="panel-grip"
         role="separator"
@@ -60,7 +67,9 @@ export function Pane({ label, resizeLabel, asked, onClose, onReturn, children })
         aria-orientation="vertical"
         aria-valuenow={percent}
         onPointerDown={(event) => event.target.setPointerCapture(event.pointerId)}
-        onPointerMove={(event) => event.target.hasPointerCapture(event.pointerId) && resize(100 - (100 * event.clientX) / innerWidth)}
+        onPointerMove={(event) =>
+          event.target.hasPointerCapture(event.pointerId) && resize(100 - (100 * event.clientX) / innerWidth)
+        }
         onKeyDown={({ key }) => key.startsWith("Arrow") && resize(percent + (key === "ArrowLeft" ? 2 : -2))}
       />
       {children}

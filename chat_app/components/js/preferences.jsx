@@ -22,7 +22,8 @@ export function choose(name, value) {
 for (const name of ["theme", "lang", "usage"]) if (cookie(name)) setCookie(name, cookie(name));
 
 /** A form that a click has opened may lie below the edge. */
-const reveal = ({ target }) => requestAnimationFrame(() => target.closest("[data-open]")?.scrollIntoView({ block: "nearest" }));
+const reveal = ({ target }) =>
+  requestAnimationFrame(() => target.closest("[data-open]")?.scrollIntoView({ block: "nearest" }));
 
 /** Mounts one child at a time. `sections` has the `[icon, label, isOffered]` of each. */
 export function Sections({ sections, label, children }) {
@@ -30,12 +31,21 @@ export function Sections({ sections, label, children }) {
   return (
     <>
       <nav aria-label={label}>
-        {sections.map(([icon, name, isOffered], index) => isOffered && (
-          <button key={icon} type="button" className="side-item" aria-current={index === shown} onClick={() => setShown(index)}>
-            <span className={`icon i-${icon}`} aria-hidden="true" />
-            {name}
-          </button>
-        ))}
+        {sections.map(
+          ([icon, name, isOffered], index) =>
+            isOffered && (
+              <button
+                key={icon}
+                type="button"
+                className="side-item"
+                aria-current={index === shown}
+                onClick={() => setShown(index)}
+              >
+                <span className={`icon i-${icon}`} aria-hidden="true" />
+                {name}
+              </button>
+            ),
+        )}
       </nav>
       <section key={shown} aria-label={sections[shown][1]} tabIndex={0} onClick={reveal}>
         {Children.toArray(children)[shown]}
@@ -81,10 +91,23 @@ export function NotificationSetting({ words, children }) {
     <div className="setting">
       <div>
         {children}
-        <p role="status" className="problem">{words[status]}</p>
-        {isOn && <button type="button" className="button" onClick={test}>{words.test}</button>}
+        <p role="status" className="problem">
+          {words[status]}
+        </p>
+        {isOn && (
+          <button type="button" className="button" onClick={test}>
+            {words.test}
+          </button>
+        )}
       </div>
-      <button type="button" role="switch" className="switch" aria-label={words.label} aria-checked={isOn} onClick={toggle} />
+      <button
+        type="button"
+        role="switch"
+        className="switch"
+        aria-label={words.label}
+        aria-checked={isOn}
+        onClick={toggle}
+      />
     </div>
   );
 }

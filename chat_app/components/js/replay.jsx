@@ -29,7 +29,11 @@ export function LookOnly({ children }) {
     event.preventDefault();
     event.stopPropagation();
   }
-  return <div className="replay" onClickCapture={guard}>{children}</div>;
+  return (
+    <div className="replay" onClickCapture={guard}>
+      {children}
+    </div>
+  );
 }
 
 /** A list that scrolls to its `aria-current` item when `current` changes or when it comes into view. */
@@ -43,7 +47,11 @@ export function ShowsCurrent({ current, children }) {
     shown.observe(element);
     return () => shown.disconnect();
   }, [current]);
-  return <ol ref={list} className="event-list">{children}</ol>;
+  return (
+    <ol ref={list} className="event-list">
+      {children}
+    </ol>
+  );
 }
 
 /**
@@ -77,7 +85,8 @@ export function Scrubber({ position, total, label, valueText, onSeek, onPlay, ch
     const listening = new AbortController();
     const onKey = (event) => {
       const { key, target } = event;
-      if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input:not([type=range]), select, pre")) return;
+      if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input:not([type=range]), select, pre"))
+        return;
       if (key in STEPS) step(STEPS[key]);
       else if (key === " " && !target.matches("button, summary")) onPlay();
       else return;

@@ -15,7 +15,13 @@ export default function TableDialog({ html, cut, words, onClose }) {
       <header>
         <h2>{words.title}</h2>
         {cut && <p>{words.cut}</p>}
-        <button type="button" className="icon-button" aria-label={words.close} title={words.close} onClick={() => dialog.current.close()}>
+        <button
+          type="button"
+          className="icon-button"
+          aria-label={words.close}
+          title={words.close}
+          onClick={() => dialog.current.close()}
+        >
           <span className="icon i-close" aria-hidden="true" />
         </button>
       </header>

@@ -9,7 +9,8 @@ const formats = new Map();
 
 /** The page's language in the reader's own variety of it (en-GB). A reader of a language that we lack keeps their own formats. */
 const preferred = globalThis.navigator?.languages ?? [];
-export const locale = preferred.find((each) => each.startsWith(tag)) ?? (catalogue || preferred[0]?.startsWith("zh") ? tag : undefined);
+export const locale =
+  preferred.find((each) => each.startsWith(tag)) ?? (catalogue || preferred[0]?.startsWith("zh") ? tag : undefined);
 
 export const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
@@ -32,7 +33,9 @@ function recognized(message) {
 /** A duration or a count as render/units.py writes it ("3m 5s", "12.3K"), in the page's language. */
 export function quantity(text) {
   if (!catalogue || !text) return text;
-  return text.replace(/([\d.]+)(ms|[smhKM])/g, (_, number, unit) => formatOf(unit).format(number * (SCALES[unit] ?? 1)));
+  return text.replace(/([\d.]+)(ms|[smhKM])/g, (_, number, unit) =>
+    formatOf(unit).format(number * (SCALES[unit] ?? 1)),
+  );
 }
 
 function formatOf(unit) {

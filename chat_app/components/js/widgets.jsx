@@ -17,9 +17,17 @@ function onEverySecond(clock) {
 
 /** The time since `since` (epoch seconds), counting on. */
 export function Elapsed({ since }) {
-  useSyncExternalStore(onEverySecond, () => ticks, () => 0);
+  useSyncExternalStore(
+    onEverySecond,
+    () => ticks,
+    () => 0,
+  );
   const seconds = Math.max(0, Math.floor(Date.now() / 1000 - since));
-  return <span className="elapsed">{quantity(seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`)}</span>;
+  return (
+    <span className="elapsed">
+      {quantity(seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`)}
+    </span>
+  );
 }
 
 function onNetworkChange(listener) {
@@ -31,7 +39,11 @@ function onNetworkChange(listener) {
 /** Shows its children while the page cannot reach the server. */
 export function WhileDisconnected({ children }) {
   const [, errors] = useContext(EventLoopContext);
-  const online = useSyncExternalStore(onNetworkChange, () => navigator.onLine, () => true);
+  const online = useSyncExternalStore(
+    onNetworkChange,
+    () => navigator.onLine,
+    () => true,
+  );
   return errors.length || !online ? children : null;
 }
 
