@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: run test lint bench faults wheel browser
 
@@ -18,6 +19,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports --no-logo
+	$(BIOME) ci --error-on-warnings
 
 bench: browser
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -47,14 +47,22 @@
       getItem: (key) => store.get(String(key)) ?? null,
       setItem: (key, value) => put(store, String(key), String(value)),
       removeItem: (key) => put(store, String(key)),
-      clear: () => [...store.keys()].forEach((key) => put(store, key)),
+      clear: () => {
+        for (const key of [...store.keys()]) put(store, key);
+      },
       key: (index) => [...store.keys()][index] ?? null,
     };
     return new Proxy(Object.create(Storage.prototype), {
       get: (target, key) =>
         key === "length" ? store.size : Object.hasOwn(methods, key) ? methods[key] : (store.get(key) ?? target[key]),
-      set: (_, key, value) => (methods.setItem(key, value), true),
-      deleteProperty: (_, key) => (methods.removeItem(key), true),
+      set: (_, key, value) => {
+        methods.setItem(key, value);
+        return true;
+      },
+      deleteProperty: (_, key) => {
+        methods.removeItem(key);
+        return true;
+      },
       has: (target, key) => store.has(key) || key in target,
       ownKeys: () => [...store.keys()],
       getOwnPropertyDescriptor: (_, key) =>

@@ -126,7 +126,10 @@ export function Attachments({ thread, words }) {
 
   function action(icon, sentence, { name }, act) {
     const label = fill(sentence, { name });
-    const onClick = ({ currentTarget }) => (currentTarget.form.querySelector("textarea").focus(), act());
+    const onClick = ({ currentTarget }) => {
+      currentTarget.form.querySelector("textarea").focus();
+      act();
+    };
     return (
       <button type="button" className="icon-button" aria-label={label} title={label} onClick={onClick}>
         <span className={`icon i-${icon}`} />

@@ -202,7 +202,13 @@ export function ComposerForm({
         {isPaused && (
           <div className="composer-note composer-pause">
             <p role="status">{pause.hint}</p>
-            <button type="button" onClick={() => (field().focus(), submit(true))}>
+            <button
+              type="button"
+              onClick={() => {
+                field().focus();
+                submit(true);
+              }}
+            >
               {words.skip}
             </button>
           </div>
@@ -223,7 +229,9 @@ export function ComposerForm({
 /** Up and Down walk through earlier prompts, while the composer is empty or holds one of them untouched. */
 function useRecall(thread, earlier) {
   const back = useRef(0);
-  useEffect(() => void (back.current = 0), [thread]);
+  useEffect(() => {
+    back.current = 0;
+  }, [thread]);
   return (event) => {
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!step || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return;

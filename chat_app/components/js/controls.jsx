@@ -171,7 +171,10 @@ export function AskForm({ initial, replies, silence, onAsk, className, children 
       ref={form}
       className={className}
       aria-busy={waits}
-      onInput={() => (keepFields(), clearError())}
+      onInput={() => {
+        keepFields();
+        clearError();
+      }}
       {...{ onSubmit, onKeyDown }}
     >
       {children}

@@ -1,6 +1,6 @@
 // What our forms share. Their fields are uncontrolled, so that no keystroke waits for the server.
 
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useState } from "react";
 import { keep, newId, recall } from "./drafts.js";
 import { useAwaitedValue } from "./vars.js";
 
@@ -14,7 +14,7 @@ export function entriesOf(form, isMeant = () => true) {
   const entries = {};
   for (const field of fieldsOf(form)) {
     if (isMeant(field) && (field.checked || !isTickable(field)))
-      (entries[field.name] ??= []).push(field.value.toWellFormed());
+      entries[field.name] = [...(entries[field.name] ?? []), field.value.toWellFormed()];
   }
   return entries;
 }
@@ -60,7 +60,10 @@ export function useRequest(replies, silence) {
   const awaitReply = useAwaitedValue(replies);
   const [waits, setWaits] = useState(false);
   const [error, setError] = useState("");
-  const settle = (error) => (setWaits(false), setError(error));
+  const settle = (error) => {
+    setWaits(false);
+    setError(error);
+  };
   useEffect(() => {
     const timer = waits && setTimeout(() => settle(silence), REPLY_MS);
     return () => clearTimeout(timer);

@@ -60,7 +60,8 @@ function follow(scroller, store, report) {
   }
 
   function pin() {
-    mounted.toggleAttribute("data-pinned", (pinned = true));
+    pinned = true;
+    mounted.toggleAttribute("data-pinned", pinned);
     report("pinned");
   }
 
@@ -71,7 +72,8 @@ function follow(scroller, store, report) {
     const edge = scroller.getBoundingClientRect().top;
     const inView = [...mounted.children].find((slot) => slot.getBoundingClientRect().bottom > edge);
     const before = inView?.getBoundingClientRect().top;
-    mounted.toggleAttribute("data-pinned", (pinned = false));
+    pinned = false;
+    mounted.toggleAttribute("data-pinned", pinned);
     measure();
     const growth = inView?.getBoundingClientRect().top - before;
     if (!(Math.abs(growth) >= 1)) return;

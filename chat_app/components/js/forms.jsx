@@ -89,7 +89,10 @@ export function KeptForm({ thread, name, replies, silence, onSend, children }) {
   const key = formKey(thread, name);
   const keepFields = useKeptFields(form, key);
   const { ask, error, clearError } = useRequest(replies, silence);
-  const finish = () => (keep(key, null), focusComposer());
+  const finish = () => {
+    keep(key, null);
+    focusComposer();
+  };
 
   useLayoutEffect(
     () => void (document.activeElement === document.body && form.current.querySelector("textarea").focus()),
@@ -102,12 +105,21 @@ export function KeptForm({ thread, name, replies, silence, onSend, children }) {
   }
 
   function onKeyDown(event) {
-    if (event.key === "Escape") event.preventDefault(), form.current.querySelector("[type=reset]").click();
-    else sendOnEnter(event);
+    if (event.key !== "Escape") return sendOnEnter(event);
+    event.preventDefault();
+    form.current.querySelector("[type=reset]").click();
   }
 
   return (
-    <form ref={form} onInput={() => (keepFields(), clearError())} onReset={finish} {...{ onSubmit, onKeyDown }}>
+    <form
+      ref={form}
+      onInput={() => {
+        keepFields();
+        clearError();
+      }}
+      onReset={finish}
+      {...{ onSubmit, onKeyDown }}
+    >
       {children}
       {error && <small role="alert">{t(error)}</small>}
     </form>

@@ -38,7 +38,7 @@ export function SidebarControl() {
       if (isNarrow()) return setSheet((open) => !open);
       const hadFocus = document.activeElement.matches(".sidebar *, [data-command=toggle-sidebar]");
       localStorage.setItem(COLLAPSED, document.documentElement.toggleAttribute("data-collapsed"));
-      if (hadFocus) command("toggle-sidebar").forEach((button) => button.focus());
+      if (hadFocus) for (const button of command("toggle-sidebar")) button.focus();
     }
     function onKeyDown(event) {
       if (document.querySelector("dialog:modal") || event.altKey) return;

@@ -25,9 +25,11 @@ function rangesIn(scope, pattern) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ALL, skip);
     const nodes = [];
     let text = "";
-    for (let node; (node = walker.nextNode()); ) {
-      if (node.nodeType === Node.TEXT_NODE) nodes.push({ node, start: text.length, end: (text += node.data).length });
-      else if (LINE_START.test(node.localName)) text += "\n";
+    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+      if (node.nodeType === Node.TEXT_NODE) {
+        nodes.push({ node, start: text.length, end: text.length + node.data.length });
+        text += node.data;
+      } else if (LINE_START.test(node.localName)) text += "\n";
     }
     let at = 0;
     const point = (offset, least) => {

@@ -96,14 +96,18 @@ export function RowList({ name, view, label, follow, hasOlder, onReachStart, cla
 /** Whether rows have come in above those of the last render. Several patches can fall into one render. */
 function usePrepended(keys) {
   const first = useRef(undefined);
-  useLayoutEffect(() => void (first.current = keys[0]), [keys]);
+  useLayoutEffect(() => {
+    first.current = keys[0];
+  }, [keys]);
   return first.current !== keys[0] && keys.includes(first.current);
 }
 
 /** The indexes of the newest rows at the end. Kept mounted, they show in their first frame, before virtua scrolls to them. */
 function useArrivedAtEnd(keys) {
   const known = useRef([]);
-  useLayoutEffect(() => void (known.current = keys.slice(-2 * MOST_ARRIVED)), [keys]);
+  useLayoutEffect(() => {
+    known.current = keys.slice(-2 * MOST_ARRIVED);
+  }, [keys]);
   return useMemo(() => {
     const last = keys.slice(-MOST_ARRIVED);
     const arrived = last.slice(last.findIndex((key) => !known.current.includes(key)));
@@ -149,7 +153,11 @@ function useReachStart(scroller, firstKey, enabled, reading, onReach) {
       onReach();
     };
     // The timer covers a list too short to scroll, and a page that failed to load.
-    const checkLater = (ms) => setTimeout(() => (check(), (timer = checkLater(RETRY_MS))), ms);
+    const checkLater = (ms) =>
+      setTimeout(() => {
+        check();
+        timer = checkLater(RETRY_MS);
+      }, ms);
     let timer = checkLater(250);
     element.addEventListener("scroll", check, { passive: true });
     return () => {

@@ -57,7 +57,10 @@ export function Completion({ commands, skills, label, onOpen }) {
   const box = useListbox(matches, label, describe, pick);
   const isOpen = typed !== null || Boolean(named);
   useEffect(() => void (isOpen && onOpen()), [isOpen]);
-  useEffect(() => void (setTyped(null), readName()), [useThread()]);
+  useEffect(() => {
+    setTyped(null);
+    readName();
+  }, [useThread()]);
 
   useEffect(() => {
     const field = document.querySelector("#composer");
@@ -107,7 +110,10 @@ export function SearchSelect({ options, value, words, onPick }) {
     matches,
     words.label,
     ({ label }) => label,
-    ({ name }) => (onPick(name), close()),
+    ({ name }) => {
+      onPick(name);
+      close();
+    },
   );
   const picked = options.find(({ name }) => name === value)?.label;
 
@@ -148,7 +154,10 @@ export function SearchSelect({ options, value, words, onPick }) {
             placeholder={words.search}
             {...box.aria}
             value={query}
-            onChange={({ target }) => (setQuery(target.value), box.reset())}
+            onChange={({ target }) => {
+              setQuery(target.value);
+              box.reset();
+            }}
             onKeyDown={onKeyDown}
             onBlur={() => setQuery(null)}
           />

@@ -168,6 +168,7 @@ function textToCopy(first) {
       .map((part) => part.querySelector("code").textContent)
       .join("")
       .replace(/\n$/, "");
+  // biome-ignore lint/performance/useDomNodeTextContent: a cell's line breaks are only in its rendered text
   const cellText = (cell) => cell.innerText.replaceAll("|", "\\|").replaceAll("\n", "<br>");
   const [head, ...body] = parts
     .flatMap((part) => [...part.querySelector("table").rows])

@@ -65,7 +65,9 @@ export function useOutbox({ store, pendingRow, receipts, onSend, onReceipt }) {
     };
     const stops = [onChange(sendNext), store.subscribe(null, sendAgain)];
     sendAgain();
-    return () => stops.forEach((stop) => stop());
+    return () => {
+      for (const stop of stops) stop();
+    };
   }, []);
 
   useEveryValue(receipts, ({ id, error, started }) => {

@@ -22,7 +22,9 @@ function missedSignOut() {
 
 /** For the page's own departures, which ask no "Leave site?". */
 export function leave(go) {
-  if (!isLeaving) go((isLeaving = true));
+  if (isLeaving) return;
+  isLeaving = true;
+  go();
 }
 
 export function startAfresh() {
@@ -47,5 +49,8 @@ if (globalThis.document) {
   }
   const check = () => (missedSignOut() || (currentUser() ?? owner) !== owner) && startAfresh();
   addEventListener("storage", check);
-  addEventListener("pageshow", () => ((isLeaving = false), check()));
+  addEventListener("pageshow", () => {
+    isLeaving = false;
+    check();
+  });
 }

@@ -30,7 +30,9 @@ export function Pane({ label, resizeLabel, asked, onClose, onReturn, children })
     const opener = document.activeElement;
     const drawer = matchMedia(DRAWER);
     const behind = [...element.parentElement.querySelectorAll(":scope > :is(main, nav, aside):not(.panel)")];
-    const cover = (covered) => behind.forEach((each) => (each.inert = covered));
+    const cover = (covered) => {
+      for (const each of behind) each.inert = covered;
+    };
     if (drawer.matches || (asked && opener.matches("button, a"))) element.focus();
     cover(drawer.matches);
     const listening = new AbortController();

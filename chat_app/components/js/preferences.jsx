@@ -10,6 +10,7 @@ const YEAR_SECONDS = 365 * 24 * 3600;
 const cookie = (name) => globalThis.document?.cookie.match(`(?:^|; )threadfold_${name}=([\\w-]+)`)?.[1] ?? "";
 
 function setCookie(name, value) {
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS
   document.cookie = `threadfold_${name}=${value}; path=${import.meta.env.BASE_URL}; max-age=${value ? YEAR_SECONDS : 0}; samesite=lax`;
 }
 

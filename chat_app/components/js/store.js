@@ -88,7 +88,7 @@ class Store {
   }
 
   notify(key) {
-    this.listeners.get(key)?.forEach((listener) => listener());
+    for (const listener of this.listeners.get(key) ?? []) listener();
   }
 }
 

@@ -13,7 +13,9 @@ export function useEveryValue([state, field], onValue) {
     let last;
     const deliver = () => {
       const value = store.getSnapshot(state)[field];
-      if (value !== last) latest.current((last = value));
+      if (value === last) return;
+      last = value;
+      latest.current(value);
     };
     deliver();
     return store.subscribe(state, deliver);

@@ -10,7 +10,11 @@ let ticks = 0;
 let timer;
 
 function onEverySecond(clock) {
-  if (!clocks.size) timer = setInterval(() => (ticks++, clocks.forEach((each) => each())), 1000);
+  if (!clocks.size)
+    timer = setInterval(() => {
+      ticks++;
+      for (const tick of clocks) tick();
+    }, 1000);
   clocks.add(clock);
   return () => clocks.delete(clock) && !clocks.size && clearInterval(timer);
 }
