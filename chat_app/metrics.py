@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from chat_app.runs.hub import Hub
+from chat_app.threads.open_threads import OpenThreads
 
 LAG_SAMPLE_SECONDS = 0.25
 COUNTERS = {
@@ -21,15 +22,15 @@ COUNTERS = {
 class HubCollector(Collector):
     """Read from the metrics server's thread, so it still answers while the event loop is stuck."""
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, open_threads: OpenThreads) -> None:
         self._hub = hub
+        self._open_threads = open_threads
         self._loop = asyncio.get_running_loop()
 
     def collect(self) -> Iterator[Metric]:
         hub = self._hub
-        viewers = sum(map(len, list(hub.threads.by_key.values())))
         yield GaugeMetricFamily("threadfold_runs", "Live runs that this instance follows.", len(hub.live))
-        yield GaugeMetricFamily("threadfold_viewers", "Tabs that have a thread open.", viewers)
+        yield GaugeMetricFamily("threadfold_viewers", "Tabs that have a thread open.", self._open_threads.tab_count)
         yield GaugeMetricFamily("threadfold_tasks", "Unfinished asyncio tasks.", len(asyncio.all_tasks(self._loop)))
         yield GaugeMetricFamily("threadfold_log_failing", "1 while the run log is unusable.", bool(hub.log.trouble))
         for name, meaning in COUNTERS.items():
@@ -37,9 +38,9 @@ class HubCollector(Collector):
 
 
 @contextmanager
-def serving_metrics(hub: Hub, host: str, port: int) -> Iterator[None]:
+def serving_metrics(hub: Hub, open_threads: OpenThreads, host: str, port: int) -> Iterator[None]:
     registry = CollectorRegistry()
-    registry.register(HubCollector(hub))
+    registry.register(HubCollector(hub, open_threads))
     ProcessCollector(registry=registry)
     lag = Histogram("threadfold_lag_seconds", "How late the event loop runs work that is due.", registry=registry)
     server, _ = start_http_server(port, host, registry)

@@ -101,9 +101,11 @@ async def running() -> AsyncIterator[None]:
         repeat(_tend_everyone, HOUR_SECONDS),
         services.sign_in.keep_checking(),
     ]
+    if services.database.shared:
+        jobs.append(repeat(services.hub.log.bus.listen, RETRY_SECONDS))
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        with _metrics(services.hub):
+        with _metrics(services):
             yield
     finally:
         await services.hub.close()
@@ -119,13 +121,13 @@ async def running() -> AsyncIterator[None]:
             )
 
 
-def _metrics(hub: Hub) -> AbstractContextManager[None]:
+def _metrics(services: Services) -> AbstractContextManager[None]:
     settings = get_settings()
     if settings.metrics_port is None:
         return nullcontext()
     from chat_app.metrics import serving_metrics
 
-    return serving_metrics(hub, settings.metrics_host, settings.metrics_port)
+    return serving_metrics(services.hub, services.open_threads, settings.metrics_host, settings.metrics_port)
 
 
 async def _tend_those_here() -> None:

@@ -1,4 +1,4 @@
-"""One follower per live run, however many tabs watch. It writes the run, or tails the replica that does."""
+"""One follower per live run, however many tabs watch. It writes the run, or reads what another replica writes."""
 
 import asyncio
 from collections import Counter
@@ -65,9 +65,7 @@ class Follower:
                         await self._context.log.flush()
                     await self._context.claims.release(run_id)
             else:
-                with suppress(DatabaseError):
-                    await self._recorder.catch_up()
-                await asyncio.sleep(self._context.pace.tail)
+                await self._read_other_writer()
 
     def check_status_soon(self) -> None:
         if self._reader:
@@ -94,6 +92,21 @@ class Follower:
             self._recorder.record([change])
         elif self.turn.seq:
             self._recorder.show_only(change)
+
+    async def _read_other_writer(self) -> None:
+        """Returns when it is time to see whether that replica still holds the run."""
+        written, clock = asyncio.Event(), asyncio.get_running_loop().time
+        deadline = clock() + self._context.pace.takeover
+        with self._context.log.bus.listening(self._record.id, lambda _: written.set()), suppress(TimeoutError):
+            while True:
+                written.clear()
+                with suppress(DatabaseError):
+                    await self._recorder.catch_up()
+                if not self.turn.active:
+                    return
+                await asyncio.wait_for(written.wait(), deadline - clock())
+                if clock() > deadline:
+                    return
 
     async def _write(self) -> None:
         log, run_id = self._context.log, self._record.id

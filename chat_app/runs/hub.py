@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from chat_app.backends.base import Backend
@@ -12,29 +11,11 @@ from chat_app.fold import events as ev
 from chat_app.fold.outcome import RunRecord
 from chat_app.fold.turn import Turn
 from chat_app.runs.follower import Follower, FollowerContext
+from chat_app.storage.bus import Topics
 
 logger = logging.getLogger(__name__)
 
 Listener = Callable[[Turn], None]
-
-
-class Listeners:
-    def __init__(self) -> None:
-        self.by_key: dict[str, list[Listener]] = {}
-
-    @contextmanager
-    def listening(self, key: str, listener: Listener) -> Iterator[None]:
-        self.by_key.setdefault(key, []).append(listener)
-        try:
-            yield
-        finally:
-            self.by_key[key].remove(listener)
-            if not self.by_key[key]:
-                del self.by_key[key]
-
-    def tell(self, key: str, turn: Turn) -> None:
-        for listener in self.by_key.get(key, ()):
-            listener(turn)
 
 
 @dataclass(frozen=True)
@@ -51,8 +32,8 @@ class Hub:
         self.context = context
         self.log = context.log
         self.live: dict[str, LiveRun] = {}
-        self.threads = Listeners()  # by thread id; told of every change
-        self.users = Listeners()  # by user id; told when a run's status or title changes
+        self.threads = Topics[Turn]()  # by thread id; told of every change
+        self.users = Topics[Turn]()  # by user id; told when a run's status or title changes
 
     def follow(self, backend: Backend, thread_id: str, record: RunRecord, opening: Sequence[ev.Change] = ()) -> LiveRun:
         if record.id not in self.live:

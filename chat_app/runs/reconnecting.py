@@ -32,7 +32,7 @@ class Pace:
     longest_retry: float = 3
     silence: float = 4  # without a frame, before the run's status is asked for
     poll: float = 2
-    tail: float = 0.1
+    takeover: float = 1  # between attempts to claim a run that another replica writes
     not_found: float = 10  # of 404s, before a run counts as lost
 
 

@@ -16,6 +16,7 @@ from chat_app.fold.events import Change, Event
 from chat_app.fold.reducer import replay
 from chat_app.fold.turn import Turn
 from chat_app.storage import search_index
+from chat_app.storage.bus import Bus
 from chat_app.storage.database import Clash, Database, DatabaseError, note_deletion
 from chat_app.storage.schema import batches, runs
 
@@ -55,6 +56,7 @@ SettledHook = Callable[[sa.Connection, RunKey, Turn], None]
 class RunLog:
     def __init__(self, database: Database, on_settled: Collection[SettledHook] = ()) -> None:
         self.database = database
+        self.bus = Bus(database)  # a run's id is a topic, and so is a thread's when a run of it begins
         self.trouble = ""  # why the log cannot be used, while it cannot
         self.overtaken: set[str] = set()  # runs that another writer has continued
         self.on_settled = list(on_settled)
@@ -186,6 +188,7 @@ class RunLog:
         if begun := [_run_row(key, entry.turn) for key, entry in due.items() if entry.events[0].seq == 1]:
             connection.execute(runs.insert(), begun)
         connection.execute(batches.insert(), [_batch_row(entry) for entry in due.values()])
+        self.bus.announce(connection, [*(key.run_id for key in due), *(str(row["thread_id"]) for row in begun)])
         for key, entry in due.items():
             if not entry.turn.active:
                 summary = {"summary": msgspec.json.encode(entry.turn)}

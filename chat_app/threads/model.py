@@ -89,7 +89,8 @@ class ThreadModel:
         self._stale.set()
 
     async def keep_current(self) -> None:
-        with self._hub.threads.listening(self.thread_id, self._offer):
+        hub, thread_id = self._hub, self.thread_id
+        with hub.threads.listening(thread_id, self._offer), hub.log.bus.listening(thread_id, self._hear_of_run):
             while True:
                 await self._attempt()
                 hurries = self._is_outage() or (self.loaded and self._not_found.is_open)
@@ -190,6 +191,10 @@ class ThreadModel:
             anchors = {*paired(history.rows.values())[0], *(row.run_id for row in history.rows.values())} - {""}
         settled = {run.run_id for run in self._thread.runs.values() if not run.active}
         return await self._hub.log.turns(backend.user.id, self.thread_id, anchors, {*settled, *self._hub.live})
+
+    def _hear_of_run(self, _: None) -> None:
+        if not self._hub.runs_of(self.thread_id):  # so another replica began it
+            self._stale.set()
 
     def _offer(self, turn: Turn) -> None:
         self._offered[turn.run_id] = turn

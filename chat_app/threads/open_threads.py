@@ -30,6 +30,10 @@ class OpenThreads:
         self._hub = hub
         self._open: dict[tuple[str, str], _OpenThread] = {}
 
+    @property
+    def tab_count(self) -> int:
+        return sum(len(thread.tabs) for thread in list(self._open.values()))
+
     @asynccontextmanager
     async def opened(
         self, user_id: str, thread_id: str, connect: Connect, run_hint: str = ""

@@ -48,7 +48,7 @@ class _Schedule:
 
     def _open(self):
         self.watch = watch = self.stack.watch(self.thread.id)
-        self.stack.hub.threads.by_key.setdefault(self.thread.id, []).append(lambda turn: self._check([turn]))
+        self.stack.hub.threads.listeners.setdefault(self.thread.id, []).append(lambda turn: self._check([turn]))
         seen = set()
 
         def look():

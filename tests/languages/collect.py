@@ -15,6 +15,7 @@ UNTRANSLATED_PATHS = (
     "local/",
     "storage/migrations/",
     "cli.py",
+    "components/icons.py",
     "metrics.py",
     "settings.py",
     "runs/run_file.py",

@@ -143,7 +143,7 @@ async def test_closing_tabs_neither_cancels_the_run_nor_loses_its_text_nor_leave
             await chat.stack.close(watch)
         assert words(watch.turns)[1].split() == [str(number) for number in range(30)]
         assert len(asyncio.all_tasks()) <= tasks
-        assert (chat.stack.hub.threads.by_key, chat.gateway.joins, run.cancels) == ({}, [None], 0)
+        assert (chat.stack.hub.threads.listeners, chat.gateway.joins, run.cancels) == ({}, [None], 0)
 
 
 @simulated
