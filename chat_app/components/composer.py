@@ -115,7 +115,7 @@ def _words() -> dict[str, rx.Var[str]]:
 def _completion() -> rx.Component:
     compact = {"name": COMPACT, "description": t("Summarize the earlier messages to free up the agent's context")}
     return Completion.create(
-        commands=rx.cond(supported(COMPACT) & (Chat.thread != ""), [compact], []),
+        commands=rx.cond(supported("compaction") & (Chat.thread != ""), [compact], []),
         skills=Commands.skills,
         label=t("Skills and commands"),
         on_open=Commands.load,

@@ -13,7 +13,7 @@ from chat_app.render.files.paths import FileUrls
 from chat_app.render.transcript.turns import RenderOptions
 from chat_app.services import get_services
 from chat_app.settings import get_settings
-from chat_app.state import find, follow_ups, inspector, options, panel, search
+from chat_app.state import account, find, follow_ups, inspector, options, panel, search
 from chat_app.state.access import backend_of, handler, page_task, user_of
 from chat_app.state.changes import assign
 from chat_app.state.chat import OUTCOMES, Chat, describe
@@ -26,6 +26,7 @@ Companion = Callable[[rx.State, TranscriptView], Awaitable[None]]
 logger = logging.getLogger(__name__)
 # Each runs beside the open thread (or the new chat), for as long as it is open.
 COMPANIONS: tuple[Companion, ...] = (
+    account.show_account,
     options.show_bound_model,
     follow_ups.show_queue,
     follow_ups.suggest,

@@ -96,6 +96,7 @@ def test_a_choice_made_offline_is_sent_once_on_return_even_from_another_chat(pag
     assert response(run)["value"] == "Morning"
     ask(run.echo())
 
+    expect(rows(page, "question")).to_have_count(2)
     expect(button(card, "Evening")).to_be_enabled()
     relay.stall()
     button(card, "Evening").click()
