@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from chat_app.runs.run_file import load_run
-from tests.replay.helpers import EXPORTED
+from tests.render.replay.helpers import EXPORTED
 from tests.support.chat import button, expect_idle, open_chat, rows, send, transcript
 from tests.support.conversation import call, result
 

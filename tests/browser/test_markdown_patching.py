@@ -13,7 +13,7 @@ from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import MarkdownStream, render_markdown
 from chat_app.render.patches import diff, reset
 from chat_app.render.rows import TextRow
-from tests.markdown.samples import DOCUMENTS, SNIPPETS
+from tests.render.markdown.samples import DOCUMENTS, SNIPPETS
 from tests.support.chat import open_chat, rows
 from tests.support.conversation import new_id
 from tests.support.markup import markup

@@ -12,7 +12,7 @@ from chat_app.threads.queue_store import QueueStore
 from chat_app.threads.whole import load_whole
 from tests.released import chats
 from tests.released.stores import FOLDER, check_rows, opened, thread_ids
-from tests.replay.helpers import replay_of
+from tests.render.replay.helpers import replay_of
 from tests.support.stack import rows_of, settled, words
 
 

@@ -20,7 +20,7 @@ from tests.support.conversation import new_id
 from tests.support.gateway import Gateway
 from tests.support.stack import Stack
 from tests.support.uploads import serve_uploads
-from tests.writing.test_uploads import chunks
+from tests.threads.test_uploads import chunks
 
 ANN = User("ann", owns_threads=True)
 

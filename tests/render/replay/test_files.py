@@ -17,7 +17,7 @@ from chat_app.render.transcript.turns import RenderOptions
 from chat_app.runs import run_file
 from chat_app.runs.run_file import RunFileError, decode_run, encode_run, load_run
 from chat_app.views.player import Controls, Player
-from tests.replay.helpers import EXPORTED, OPENING, numbered, replay_of, tool_step
+from tests.render.replay.helpers import EXPORTED, OPENING, numbered, replay_of, tool_step
 
 EVENTS = numbered([*OPENING, *tool_step("a", "echo 山\u2028\x01", "é"), ev.RunSucceeded()])
 FILE = encode_run(EVENTS)

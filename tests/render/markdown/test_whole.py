@@ -6,7 +6,7 @@ import pytest
 
 from chat_app.render.markdown import whole
 from chat_app.render.markdown.whole import extension_of, table_csv, table_html
-from tests.markdown.helpers import finished
+from tests.render.markdown.helpers import finished
 
 
 def saved(*rows):

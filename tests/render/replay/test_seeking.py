@@ -13,7 +13,7 @@ from chat_app.render.markdown import MarkdownStream
 from chat_app.render.replay.transcript import stilled
 from chat_app.render.transcript.window import RowWindow
 from chat_app.runs.run_file import decode_run, encode_run
-from tests.replay.helpers import LOOK, OPENING, numbered, replay_of
+from tests.render.replay.helpers import LOOK, OPENING, numbered, replay_of
 from tests.support import recordings
 from tests.support.clock import simulated
 from tests.support.conversation import pieces

@@ -1,7 +1,7 @@
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Call, Failure, Reply, Subtask, Usage
 from chat_app.render.replay.timeline import Facts
-from tests.replay.helpers import OPENING, numbered, replay_of, tool_step
+from tests.render.replay.helpers import OPENING, numbered, replay_of, tool_step
 
 
 def bars(changes):

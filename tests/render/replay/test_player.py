@@ -17,7 +17,7 @@ from chat_app.runs.run_file import encode_run
 from chat_app.storage.log import RunKey
 from chat_app.threads.inspection import logged_events
 from chat_app.views.player import Controls, Player
-from tests.replay.helpers import OPENING, numbered, tool_step
+from tests.render.replay.helpers import OPENING, numbered, tool_step
 from tests.support.clock import simulated, until
 from tests.support.stack import Stack
 

@@ -16,7 +16,7 @@ from chat_app.views import feed
 from chat_app.views.panel import preview
 from chat_app.views.panel.choice import Choice
 from chat_app.views.panel.view import PanelView
-from tests.files.test_writes import edit, turn_of, write
+from tests.render.files.test_writes import edit, turn_of, write
 
 
 def backend_reply(request):
