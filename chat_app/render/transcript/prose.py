@@ -1,5 +1,7 @@
 """One growing text as Markdown blocks, and those blocks as rows. Only what was added is rendered."""
 
+from collections.abc import Iterator
+
 from chat_app.fold.text import Text, added
 from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import MarkdownStream
@@ -7,6 +9,8 @@ from chat_app.render.markdown.links import site_of
 from chat_app.render.rows import Link, TextRow
 
 BLOCKS_PER_ROW = 8
+# A longer block ends its row, since the browser paints all of a row in which anything changes.
+LONG_BLOCK_CHARS = 16_000
 
 
 class Prose:
@@ -36,8 +40,7 @@ class Prose:
     def rows(self, key: str, kind: str, quiet: bool = False) -> list[TextRow]:
         """An unchanged row is the same object as before, which is how the diff passes over it."""
         rows = []
-        for number, start in enumerate(range(0, len(self.blocks), BLOCKS_PER_ROW)):
-            blocks = tuple(self.blocks[start : start + BLOCKS_PER_ROW])
+        for number, blocks in enumerate(_by_row(self.blocks)):
             old = self._rows[number] if number < len(self._rows) else None
             unchanged = old and old.blocks == blocks and old.kind == kind
             rows.append(old if unchanged else TextRow(f"{key}:{number}", "text", kind, blocks, quiet))
@@ -49,3 +52,12 @@ class Prose:
         stream.feed("".join(self.text))
         stream.finish()
         return stream.source_of(block)
+
+
+def _by_row(blocks: list[str]) -> Iterator[tuple[str, ...]]:
+    start = 0
+    while row := tuple(blocks[start : start + BLOCKS_PER_ROW]):
+        if max(map(len, row)) > LONG_BLOCK_CHARS:
+            row = row[: next(count for count, each in enumerate(row, 1) if len(each) > LONG_BLOCK_CHARS)]
+        start += len(row)
+        yield row

@@ -5,9 +5,12 @@ from itertools import zip_longest
 
 import pytest
 
+from chat_app.fold.text import paged
+from chat_app.render.files.paths import FileUrls
 from chat_app.render.markdown import MarkdownStream, inline, render_markdown
 from chat_app.render.markdown.leaves import LONGEST_LINE
 from chat_app.render.markdown.lines import BLOCK_SIZE
+from chat_app.render.transcript.prose import Prose
 from tests.support.conversation import pieces
 
 from .helpers import finished, frames, rendered, streaming, visible
@@ -199,3 +202,10 @@ def test_copy_on_a_long_element_gives_all_of_it(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_an_ordinary_element_is_one_block(shape):
     assert len(render_markdown(long_text(shape, 40))) == 1
+
+
+def test_each_block_of_a_very_long_line_has_a_row_of_its_own():
+    rows = (
+        Prose(FileUrls("", "t")).update(paged("Intro\n\n" + "More words. " * 9000), complete=True).rows("k", "answer")
+    )
+    assert [len(row.blocks) for row in rows] == [2, 1, 1, 1]
