@@ -35,6 +35,7 @@ class RunRecord(Value, frozen=True):
     edits: tuple[dict[str, Text], ...] = ()  # the arguments of each call that its input edited
     failure: Failure | None = None  # where the record gives a cause
     may_have_answered: bool = False  # some backends report an error for a fully answered run too
+    may_roll_back: bool = True  # whether what it replaces can come back if it does not succeed
     joinable: bool = True  # false if leaving the run's stream could cancel it
 
 

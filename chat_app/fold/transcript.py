@@ -69,7 +69,9 @@ def _replaced(thread: Thread) -> set[str]:
     """The ids of superseded runs and messages. A replacement that the backend rolled back supersedes nothing."""
     current = set(paired(thread.checkpoint.messages)[0])
     prompts = {(row.id, row.run_id) for row in thread.history.rows.values() if isinstance(row, Prompt)}
-    failed = {record.id for record in thread.records if record.status not in ("active", "success")}
+    failed = {
+        record.id for record in thread.records if record.may_roll_back and record.status not in ("active", "success")
+    }
     replaced: set[str] = set()
     for run in thread.runs.values():
         restored = current | {key for key, _ in prompts} if run.replaces and run.run_id in failed else current

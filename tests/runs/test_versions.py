@@ -58,6 +58,16 @@ async def test_2_0_chats_and_runs_a_turn_again():
 
 
 @simulated
+async def test_on_2_0_a_turn_stays_replaced_when_its_second_try_fails():
+    async with on_2_0() as chat:
+        await chat.exchange("Go", "First")
+        (await chat.rerun()).echo().finish("error")
+        await chat.settled()
+        assert (chat.words, chat.turn.earlier_answer) == (["Go"], ("First",))
+        await chat.reloads_the_same()
+
+
+@simulated
 async def test_an_older_gateway_is_refused_by_name():
     chat = Chat()
     chat.gateway.refuse("GET", "/features$", 404)

@@ -14,6 +14,7 @@ from chat_app.backends.langchain.questions import ASK_TOOL, masked, plain_questi
 from chat_app.backends.langchain.reader import Json, as_list, identity
 from chat_app.fold.copies import with_results
 from chat_app.fold.messages import Prompt, Reply, Result, Stored, SubtaskStep
+from chat_app.fold.outcome import RunRecord
 from chat_app.fold.thread import Page
 from chat_app.fold.turn import Turn
 
@@ -47,6 +48,9 @@ class Threads20(GatewayThreads):
 
     async def subtask_steps(self, thread_id: str, run_id: str, call_id: str) -> tuple[SubtaskStep, ...]:
         return ()
+
+    def record(self, raw: Json) -> RunRecord:
+        return replace(super().record(raw), may_roll_back=False)
 
     def _row(self, row: Json) -> Stored | None:
         """History has no result for a question, so that is made from the call."""
