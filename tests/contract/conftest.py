@@ -1,5 +1,6 @@
 """The backends that the contract is checked on. docs/architecture.md says how to add a real DeerFlow gateway."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -18,8 +19,10 @@ from chat_app.redaction import Redactor
 from tests.contract.chat import Chat
 from tests.contract.script import openai_model, play
 from tests.support.gateway import Gateway
+from tests.support.preferences import Preferences
 from tests.support.servers import command_environment, free_port, wait_until
 from tests.support.stack import Stack
+from tests.support.uploads import serve_uploads
 
 KEY = "a-key-for-tests"
 REAL_GATEWAY, REAL_ACCOUNT = os.environ.get("CONTRACT_GATEWAY"), os.environ.get("CONTRACT_ACCOUNT")
@@ -49,6 +52,10 @@ def is_up(url):
 def stand_in():
     with Gateway() as gateway:
         gateway.on_run = play
+        serve_uploads(gateway)
+        Preferences(gateway)
+        served = {"threadfold": {"supports": ["uploads", "skills", "tools", "memory"]}}
+        gateway.on("GET", "/api/features$", lambda _: asyncio.sleep(0, served))
         yield gateway
 
 

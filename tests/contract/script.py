@@ -13,9 +13,11 @@ from tests.support.questions import ask
 
 HALF, REST = "The first half, ha ha ha, ", "and the second."
 OUT_OF_ORDER = "The model is out of order."
+NOTES = "/mnt/user-data/outputs/notes.md"
 CALLS = {
     "look": ("ls", {"description": "Look around", "path": "/mnt/user-data/workspace"}),
     "delegate": ("task", {"description": "Survey", "prompt": "look around", "subagent_type": "general-purpose"}),
+    "write": ("write_file", {"description": "Save", "path": NOTES, "content": "Low tide\n"}),
     "ask": ("ask_clarification", {"question": "Which ferry?", "clarification_type": "missing_info"}),
 }
 
