@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from chat_app.fold import events as ev
 from chat_app.fold.messages import Action, Call, Failure, Result, Value
-from chat_app.fold.text import joined, paged
+from chat_app.fold.text import Text, joined, paged
 from chat_app.redaction import Redactor
 
 
@@ -35,14 +35,17 @@ class Disclosure:
             case ev.ArgumentDelta(name=name, text=text):
                 return {"text": self._detail(text, name)}
             case Call(args=args):
-                return {"args": {name: paged(self._detail(joined(text), name)) for name, text in args.items()}}
-            case Result(text=text):
-                return {"text": self._detail(text)}
+                return {"args": self._arguments(args)}
+            case Result(text=text, edited_args=edited):
+                return {"text": self._detail(text), "edited_args": edited and self._arguments(edited)}
             case Action(args=args, note=note):
                 return {"args": self._detail(args) or "{}", "note": self._detail(note)}
             case Failure(message=message) | ev.ModelRetried(message):
                 return {"message": self.redactor.text(message)}
         return {}
+
+    def _arguments(self, args: dict[str, Text]) -> dict[str, Text]:
+        return {name: paged(self._detail(joined(text), name)) for name, text in args.items()}
 
     def _detail(self, text: str, name: str = "") -> str:
         return self.redactor.value(text, name) if self.show_details else ""

@@ -114,6 +114,7 @@ def test_tool_details_leave_by_payload_filter_or_export_only_if_allowed(options,
         ev.Snapshot(("b",), (Reply("b", calls=(Call("d", "tool", result=result),), stored=True),)),
         ev.SubtaskUpdated("c", Subtask(steps=steps)),
         ev.CallFinished("c", result),
+        ev.CallFinished("f", Result("tool", edited_args=call.args)),
         ev.CallFinished("e", Result("task", subtask=Subtask(steps=steps))),
         ev.InputRequested((Interrupt("i", actions=(Action("tool", '{"x": "walnut"}', ("approve",), "walnut"),)),)),
     ]
