@@ -47,7 +47,7 @@ class Hub:
         return [run for run in self.live.values() if run.thread_id == thread_id]
 
     async def detach(self, thread_id: str, user_id: str | None) -> None:
-        """From the thread's runs that are followed as this user, or from all of them."""
+        """Stops following the thread's runs: that user's, or everyone's if `user_id` is None."""
         await _cancel([run for run in self.runs_of(thread_id) if user_id in (None, run.follower.user_id)])
 
     async def close(self) -> None:

@@ -120,7 +120,7 @@ class RunReader:
         return False
 
     async def _read_while_it_lives(self) -> Parting:
-        """Heartbeats go on after a worker has died, so silence makes us ask."""
+        """Heartbeats go on after a worker has died, so a silent stream makes us ask for the run's status."""
         reading = asyncio.create_task(self._read())
         reading.add_done_callback(lambda _: self._check_wanted.set())
         try:

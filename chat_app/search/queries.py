@@ -1,4 +1,4 @@
-"""One user's searches. The index proposes, and the backend, which owns threads and access, has the last word."""
+"""One user's searches. A hit in the index is shown only once the backend confirms that its thread is still theirs."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence

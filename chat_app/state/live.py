@@ -1,4 +1,4 @@
-"""The open thread: the background task that folds, renders and pushes, and the handlers of its rows."""
+"""The open thread: the background task that renders it and pushes the patches, and the handlers of its rows."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Which threads want their user. An ending is marked until it is seen, and a question until it is answered."""
+"""The sidebar's marks. An ending is marked until it is seen, and a question until it is answered."""
 
 import sqlalchemy as sa
 

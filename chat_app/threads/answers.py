@@ -69,7 +69,7 @@ def decisions_in(entries: Entries) -> list[Decision]:
 
 
 def _open_question(turn: Turn, question_id: str) -> tuple[str, Question | None]:
-    """A name for it that no later question has, empty if it is not open. A pause has the name alone."""
+    """A unique name for what is asked, empty if it is not open, and the question unless it is a pause."""
     if turn.active:
         return "", None
     if turn.interrupts and pause_id(turn) == question_id:

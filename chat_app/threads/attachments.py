@@ -1,4 +1,4 @@
-"""A file from its upload until a message uses it. One that never gets so far is deleted; one that does, never."""
+"""Attached files. One that no message uses is deleted in time, and one that a message uses is kept."""
 
 import asyncio
 import time
@@ -58,7 +58,7 @@ class Attachments:
         return stored
 
     async def remove(self, backend: Backend, thread_id: str, *names: str) -> None:
-        """Of a draft. Raises NotFound while the backend cannot: DeerFlow deletes no file before its thread exists."""
+        """Deletes a draft's files. DeerFlow cannot do that before the thread exists, and then this raises NotFound."""
         async with self._locked(thread_id):
             await backend.threads.check_owner(thread_id)
             unsent = await self._unsent(backend, thread_id)
@@ -104,7 +104,7 @@ class Attachments:
 
     @asynccontextmanager
     async def _locked(self, thread_id: str) -> AsyncIterator[None]:
-        """Against this process and the other replicas, so that no file is deleted while a message takes it."""
+        """Locks the thread's files on all replicas, so that no file is deleted while a message takes it."""
         if not ID_PATTERN.fullmatch(thread_id):
             raise NotFound("There is no such chat.", 404)
         claims, key = self._hub.context.claims, f"files of {thread_id}"

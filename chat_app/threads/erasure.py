@@ -16,7 +16,7 @@ TABLES = (*CONTENT, unsent_files, listed_threads)
 
 
 async def erase(hub: Hub, thread_id: str, user_id: str | None) -> None:
-    """What one user has of the thread, or what anyone has."""
+    """Deletes that user's rows for the thread, or everyone's if `user_id` is None."""
 
     def delete(connection: sa.Connection) -> None:
         for table in TABLES:

@@ -16,7 +16,7 @@ NOT_IN_LOG = (
 
 
 async def logged_events(log: RunLog, backend: Backend, thread_id: str, run_id: str) -> list[Event]:
-    """The backend decides who may read the thread, and the log whose run this is."""
+    """Raises NotFound unless the backend lets the user read the thread, and the log has the run as theirs."""
     await backend.threads.summary(thread_id)  # the run list would still answer for a deleted thread
     await log.flush()
     query = sa.select(runs.c.run_id).where(runs.c.thread_id == thread_id, readable_by(backend.user.id))

@@ -193,7 +193,7 @@ class ThreadModel:
         return await self._hub.log.turns(backend.user.id, self.thread_id, anchors, {*settled, *self._hub.live})
 
     def _hear_of_run(self, _: None) -> None:
-        if not self._hub.runs_of(self.thread_id):  # so another replica began it
+        if not self._hub.runs_of(self.thread_id):  # if this process does not follow it, another replica began it
             self._stale.set()
 
     def _offer(self, turn: Turn) -> None:

@@ -1,4 +1,4 @@
-"""One tab's replay of one run. Controls only say what is wanted, so however fast they come, one frame answers all."""
+"""One tab's replay of one run. A control only sets a value, so many quick changes are drawn in one frame."""
 
 import asyncio
 import time
