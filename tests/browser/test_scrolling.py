@@ -75,6 +75,7 @@ def test_streaming_and_older_pages_leave_the_position_and_the_selection_alone(pa
             }"""
         )
     first_seen = page.locator(".bubble", has_text=page.locator(".bubble").nth(1).text_content())
+    expect(first_seen).to_be_visible()  # until the list has measured a row, it is hidden at a guessed place
     was = top_of(first_seen)
     page.wait_for_function("document.querySelector('.transcript .scroller').scrollTop > 1000")
     assert abs(top_of(first_seen) - was) <= 1
